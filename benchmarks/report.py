@@ -16,8 +16,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gcf_proxy.ledger.database import ledger_path, writing
+from gcf_proxy.ledger.records import CallRecord
 from gcf_proxy.ledger.writer import insert
-from gcf_proxy.records import CallRecord
 
 DAYS = 85
 ENCODINGS = ["factored"] * 5 + ["plain", "json", "delta", "dedup", "unchanged", "none", "none"]

@@ -20,7 +20,7 @@ from eval.payloads import Payload
 from eval.recovery import recover
 from eval.report import costs, files, scores
 from eval.report.sections import Section, grouped, show
-from gcf_proxy.tokens import Tokenizer, default_tokenizer
+from gcf_proxy.tokens.tokenizer import Tokenizer, default_tokenizer
 
 _NO_MODEL = (
     "No model was run, so nothing here is a model's score. Recovered counts the answers that a "

@@ -11,7 +11,7 @@ from eval.arms import ARMS
 from eval.backends.base import Status
 from eval.cases import Kind
 from eval.errors import EvalError
-from gcf_proxy.textfiles import InputError, read_text
+from gcf_proxy.system.textfiles import InputError, read_text
 
 VERSION = 1
 NAME = "replies.jsonl"

@@ -12,7 +12,7 @@ from eval.cases import SIZES, Case, ordinary
 from eval.errors import EvalError
 from eval.suites import SUITES, own, usual_arms
 from gcf_core.values import Json
-from gcf_proxy.textfiles import InputError, parse_json
+from gcf_proxy.system.textfiles import InputError, parse_json
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:

@@ -10,7 +10,7 @@ from eval.backends.base import CUT, Backend, Reply
 from eval.errors import EvalError
 from eval.journal import Answer, Journal
 from eval.payloads import Task
-from gcf_proxy.tokens import Tokenizer
+from gcf_proxy.tokens.tokenizer import Tokenizer
 
 # A provider that is down would otherwise be waited on for every remaining question.
 MAX_ERRORS_IN_A_ROW = 8

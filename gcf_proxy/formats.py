@@ -10,7 +10,7 @@ import yaml
 from gcf_core.choose import cheapest
 from gcf_core.generic import encode_generic
 from gcf_core.values import Json, dumps
-from gcf_proxy.tokens import Tokenizer
+from gcf_proxy.tokens.tokenizer import Tokenizer
 
 LABELS = {
     "json": "JSON",

@@ -9,8 +9,8 @@ from rich.text import Text
 from gcf_proxy.formats import LABELS, Written, write_as
 from gcf_proxy.ledger.views.terminal import new_table, open_console
 from gcf_proxy.ledger.views.words import visible
-from gcf_proxy.textfiles import InputError, name_of, parse_json, read_text
-from gcf_proxy.tokens import Tokenizer, default_tokenizer
+from gcf_proxy.system.textfiles import InputError, name_of, parse_json, read_text
+from gcf_proxy.tokens.tokenizer import Tokenizer, default_tokenizer
 
 MAX_CHARACTERS = 10_000_000
 _BAR_WIDTH = 24

@@ -9,8 +9,8 @@ from gcf_core.errors import EncodeError
 from gcf_core.partial import Conversation
 from gcf_core.reading import looks_like_gcf
 from gcf_core.values import dumps
-from gcf_proxy import logs
-from gcf_proxy.textfiles import InputError, name_of, parse_json, read_text
+from gcf_proxy.system import logs
+from gcf_proxy.system.textfiles import InputError, name_of, parse_json, read_text
 
 
 def main(argv: list[str]) -> int:

@@ -17,8 +17,8 @@ from rich.text import Text
 
 from gcf_core.partial import Conversation
 from gcf_core.values import dumps, loads, same
-from gcf_proxy import logs
-from gcf_proxy.tokens import Tokenizer, default_tokenizer
+from gcf_proxy.system import logs
+from gcf_proxy.tokens.tokenizer import Tokenizer, default_tokenizer
 
 _SERVER = ["-m", "gcf_proxy.demo.server"]
 _PROXY = ["-m", "gcf_proxy", "--no-ledger", "--", sys.executable]

@@ -9,12 +9,12 @@ import anyio
 
 from gcf_proxy import __version__
 from gcf_proxy.cli.editing import add_config_options
-from gcf_proxy.clients import checks, locations
-from gcf_proxy.clients.checks import Finding
-from gcf_proxy.clients.display import count, say
-from gcf_proxy.clients.executable import proxy_path
-from gcf_proxy.clients.probe import Call, check_server
-from gcf_proxy.clients.syntax import SetupError
+from gcf_proxy.setup import checks, locations
+from gcf_proxy.setup.checks import Finding
+from gcf_proxy.setup.display import count, say
+from gcf_proxy.setup.executable import proxy_path
+from gcf_proxy.setup.probe import Call, check_server
+from gcf_proxy.setup.syntax import SetupError
 
 
 def main(argv: list[str]) -> int:

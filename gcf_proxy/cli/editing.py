@@ -5,14 +5,14 @@ import contextlib
 import sys
 from collections.abc import Callable, Mapping
 
-from gcf_proxy.clients import files, locations
-from gcf_proxy.clients.backups import Backups, Origin
-from gcf_proxy.clients.display import complain, count, diff, say
-from gcf_proxy.clients.document import Document
-from gcf_proxy.clients.locations import Location
-from gcf_proxy.clients.plans import Plan
-from gcf_proxy.clients.servers import Server
-from gcf_proxy.clients.syntax import Key, SetupError
+from gcf_proxy.setup import files, locations
+from gcf_proxy.setup.backups import Backups, Origin
+from gcf_proxy.setup.display import complain, count, diff, say
+from gcf_proxy.setup.document import Document
+from gcf_proxy.setup.locations import Location
+from gcf_proxy.setup.plans import Plan
+from gcf_proxy.setup.servers import Server
+from gcf_proxy.setup.syntax import Key, SetupError
 
 # A config, all its servers, the chosen ones, and what is remembered of them.
 Planner = Callable[[Document, list[Server], list[Server], Mapping[Key, Origin]], Plan]

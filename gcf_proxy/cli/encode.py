@@ -6,10 +6,10 @@ import sys
 from gcf_core.choose import cheapest
 from gcf_core.errors import EncodeError
 from gcf_core.values import dumps
-from gcf_proxy import logs
 from gcf_proxy.rewriting.budget import Cost
-from gcf_proxy.textfiles import InputError, name_of, parse_json, read_text
-from gcf_proxy.tokens import default_tokenizer
+from gcf_proxy.system import logs
+from gcf_proxy.system.textfiles import InputError, name_of, parse_json, read_text
+from gcf_proxy.tokens.tokenizer import default_tokenizer
 
 
 def main(argv: list[str]) -> int:

@@ -4,10 +4,10 @@ import argparse
 from functools import partial
 
 from gcf_proxy.cli import editing
-from gcf_proxy.clients.display import complain
-from gcf_proxy.clients.executable import proxy_path
-from gcf_proxy.clients.plans import plan_install
-from gcf_proxy.clients.syntax import SetupError
+from gcf_proxy.setup.display import complain
+from gcf_proxy.setup.executable import proxy_path
+from gcf_proxy.setup.plans import plan_install
+from gcf_proxy.setup.syntax import SetupError
 
 _PROJECT_WARNING = (
     "If others share this file, the proxy's path will not work for them; --scope user skips it."

@@ -5,7 +5,7 @@ import argparse
 import anyio
 from mcp.client.oauth import Challenge, OAuthError
 
-from gcf_proxy import logs
+from gcf_proxy.system import logs
 from gcf_proxy.transports.http.upstream.endpoint import Target
 from gcf_proxy.transports.http.upstream.oauth import authorize, token_folder, user_auth
 

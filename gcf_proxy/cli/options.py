@@ -8,7 +8,7 @@ from typing import Any
 from gcf_proxy import __version__
 from gcf_proxy.cli import remote
 from gcf_proxy.cli.main import COMMANDS
-from gcf_proxy.settings import Settings
+from gcf_proxy.config.settings import Settings
 
 
 def parse_args(argv: list[str]) -> argparse.Namespace:
@@ -95,7 +95,7 @@ def settings_from(args: argparse.Namespace) -> Settings:
     """The config file's settings, under the flags. Raises ValueError for a bad file."""
     settings = Settings()
     if args.config is not None:
-        from gcf_proxy.config import load_settings
+        from gcf_proxy.config.file import load_settings
 
         # Our stdin is the protocol, so "-" can only be a file's name here.
         path = os.path.expanduser(args.config)

@@ -5,7 +5,7 @@ Every wrap imports this module, so it loads the HTTP code only inside `run`.
 
 import argparse
 
-from gcf_proxy.settings import Settings
+from gcf_proxy.config.settings import Settings
 
 _LIMITS = (
     ("--max-body", "BYTES", 16 * 2**20, "largest request body"),

@@ -3,7 +3,7 @@
 import argparse
 
 from gcf_proxy.cli import editing
-from gcf_proxy.clients.plans import plan_uninstall
+from gcf_proxy.setup.plans import plan_uninstall
 
 
 def main(argv: list[str]) -> int:

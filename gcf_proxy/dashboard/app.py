@@ -18,7 +18,7 @@ from gcf_proxy.ledger.choices import parse_price, parse_since
 from gcf_proxy.ledger.database import LedgerError
 from gcf_proxy.ledger.query import Scope, load_report, revision
 from gcf_proxy.ledger.views import page
-from gcf_proxy.tokens import default_tokenizer
+from gcf_proxy.tokens.tokenizer import default_tokenizer
 
 _MAX_LINES = 30
 _ASSETS = {

@@ -6,8 +6,8 @@ from gcf_core.errors import DecodeError, EncodeError
 from gcf_core.reading import decode_value, looks_like_gcf
 from gcf_core.values import Json, dumps
 from gcf_proxy.formats import write_as
-from gcf_proxy.textfiles import cause_of, parse_value
-from gcf_proxy.tokens import Tokenizer
+from gcf_proxy.system.textfiles import cause_of, parse_value
+from gcf_proxy.tokens.tokenizer import Tokenizer
 
 MAX_BYTES = 1_000_000
 # Factored GCF can stand for far more than its own size.

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gcf_proxy.ledger.database import LedgerBusy, LedgerError, ledger_path
+from gcf_proxy.ledger.records import CallRecord
 from gcf_proxy.ledger.stats import Stats
 from gcf_proxy.ledger.writer import LedgerWriter
-from gcf_proxy.records import CallRecord
 
 
 class Outputs:

@@ -13,10 +13,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from gcf_proxy import logs
+from gcf_proxy.system import logs
 
 if TYPE_CHECKING:
-    from gcf_proxy.records import CallRecord, Recorder
+    from gcf_proxy.ledger.records import CallRecord, Recorder
 
 MAX_QUEUE_BYTES = 32 * 2**20
 _ENTRY_BYTES = 1024

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from gcf_proxy.records import CallRecord
+from gcf_proxy.ledger.records import CallRecord
 
 VERSION = 1
 

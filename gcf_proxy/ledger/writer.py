@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from gcf_proxy.ledger.database import LedgerBusy, writing
-from gcf_proxy.records import CallRecord
+from gcf_proxy.ledger.records import CallRecord
 
 KEEP_DAYS = 90
 KEEP_ROWS = 2_000_000

@@ -4,9 +4,9 @@ It is also kept in the store, so that a relay on another replica can answer a st
 """
 
 from gcf_core.values import Json
+from gcf_proxy.config.settings import Settings
 from gcf_proxy.relay.messages import parse, write
 from gcf_proxy.rewriting.listing import Tool, has_widget, rewrite_entry
-from gcf_proxy.settings import Settings
 from gcf_proxy.store import Store
 
 # Entries of another version are under other keys, and so are simply not found.

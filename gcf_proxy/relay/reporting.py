@@ -7,10 +7,10 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from gcf_core.values import Json, dumps, loads
-from gcf_proxy.records import CallRecord, Recorder
+from gcf_proxy.ledger.records import CallRecord, Recorder
 from gcf_proxy.rewriting.clients import Client
 from gcf_proxy.rewriting.shapes import MAX_TEXT, Rewritten, other_blocks, texts_of
-from gcf_proxy.tokens import Tokenizer, default_tokenizer, tokenizer_in_use
+from gcf_proxy.tokens.tokenizer import Tokenizer, default_tokenizer, tokenizer_in_use
 
 _MOST_HELD = 256
 _MOST_HELD_BYTES = 2 << 20

@@ -6,14 +6,14 @@ Does no I/O. All that the relay does not rewrite leaves as the very bytes that c
 from collections.abc import Hashable
 
 from gcf_core.values import Json
-from gcf_proxy.records import Recorder
+from gcf_proxy.config.settings import Settings
+from gcf_proxy.ledger.records import Recorder
 from gcf_proxy.relay.actions import Action, Stray, ToClient, ToServer, Work
 from gcf_proxy.relay.batches import relay_batch
 from gcf_proxy.relay.messages import Message, error_reply, field, outline, parse, request_id
 from gcf_proxy.relay.reporting import Reporter
 from gcf_proxy.relay.tools import Request, ToolTraffic
 from gcf_proxy.rewriting.clients import Client, client_named
-from gcf_proxy.settings import Settings
 from gcf_proxy.store import Store
 
 CONNECTION_CLOSED = -32000

@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from gcf_core.values import Json
-from gcf_proxy import logs
+from gcf_proxy.config.settings import Settings
 from gcf_proxy.relay.actions import Action, ToClient, ToServer, Work
 from gcf_proxy.relay.catalog import ToolCatalog
 from gcf_proxy.relay.messages import Message, error_reply, field, write
@@ -26,9 +26,9 @@ from gcf_proxy.rewriting.clients import Client
 from gcf_proxy.rewriting.file_reads import reads_json_file
 from gcf_proxy.rewriting.listing import SEEN, Tool
 from gcf_proxy.rewriting.shapes import Rewritten, reason_to_skip
-from gcf_proxy.settings import Settings
 from gcf_proxy.store import Store
-from gcf_proxy.tokens import default_tokenizer
+from gcf_proxy.system import logs
+from gcf_proxy.tokens.tokenizer import default_tokenizer
 
 if TYPE_CHECKING:
     from gcf_proxy.memory import Memory

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from gcf_proxy.rewriting.clients import Client
-from gcf_proxy.tokens import LONGEST_CHUNK, Tokenizer, chunks
+from gcf_proxy.tokens.tokenizer import LONGEST_CHUNK, Tokenizer, chunks
 
 # Without the vocabulary, what the bounds leave open must win by this much on the estimate.
 ESTIMATE_MARGIN = 1.15

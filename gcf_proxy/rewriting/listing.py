@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from gcf_core.values import Json
+from gcf_proxy.config.settings import Settings
 from gcf_proxy.rewriting.schemas import branches, declared
-from gcf_proxy.settings import Settings
 
 SEEN = "gcf_seen"
 _WIDGET_KEYS = ("ui", "ui/resourceUri", "openai/outputTemplate")

@@ -10,13 +10,13 @@ from typing import NamedTuple, Protocol
 
 from gcf_core.choose import Encoded, cheapest
 from gcf_core.values import Json, dumps, loads
+from gcf_proxy.config.settings import Settings
 from gcf_proxy.memory import Offer
 from gcf_proxy.rewriting.budget import Cost, within_limit
 from gcf_proxy.rewriting.clients import Client
 from gcf_proxy.rewriting.finding import Data, Part, carries, find_data
 from gcf_proxy.rewriting.shapes import MAX_TEXT, Rewritten, other_blocks, text_of, texts_of
-from gcf_proxy.settings import Settings
-from gcf_proxy.tokens import Tokenizer, default_tokenizer
+from gcf_proxy.tokens.tokenizer import Tokenizer, default_tokenizer
 
 
 class Recall(Protocol):

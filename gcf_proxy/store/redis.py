@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from gcf_proxy import logs
+from gcf_proxy.system import logs
 
 # A release that stores something else uses another prefix, so mixed replicas only miss.
 _PREFIX = "gcf-proxy:v1:"

@@ -9,9 +9,9 @@ from typing import TypeVar
 
 import anyio
 
-from gcf_proxy.records import Recorder
+from gcf_proxy.config.settings import Settings
+from gcf_proxy.ledger.records import Recorder
 from gcf_proxy.relay import Relay
-from gcf_proxy.settings import Settings
 from gcf_proxy.store import Store
 from gcf_proxy.transports.bridge import Peer, bridge
 from gcf_proxy.transports.stdio import open_stdio

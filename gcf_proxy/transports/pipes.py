@@ -13,7 +13,7 @@ from collections import deque
 import anyio
 import anyio.to_thread
 
-from gcf_proxy import logs
+from gcf_proxy.system import logs
 
 MAX_MESSAGE = 256 << 20
 _READ_SIZE = 1 << 16

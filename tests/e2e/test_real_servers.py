@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from gcf_proxy.tokens import default_tokenizer
+from gcf_proxy.tokens.tokenizer import default_tokenizer
 from tests.e2e.clients import PACKAGES, python_client, typescript_client
 from tests.needs import NODE_PROJECT, PROXY, need, program
 from tests.relay.script import compact, decoded, parcels, texts

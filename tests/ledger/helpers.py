@@ -5,8 +5,8 @@ import time
 
 from gcf_proxy.cli import report
 from gcf_proxy.ledger.database import ledger_path
+from gcf_proxy.ledger.records import CallRecord
 from gcf_proxy.ledger.writer import LedgerWriter
-from gcf_proxy.records import CallRecord
 
 HOSTILE_NAMES = [
     "<img src=x onerror=\"document.title='hit'\">",

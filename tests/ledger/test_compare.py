@@ -10,7 +10,7 @@ import yaml
 from gcf_core.values import loads
 from gcf_proxy.cli import compare
 from gcf_proxy.formats import LABELS, write_as
-from gcf_proxy.tokens import Tokenizer
+from gcf_proxy.tokens.tokenizer import Tokenizer
 from tests.needs import PROXY
 
 ROWS = [

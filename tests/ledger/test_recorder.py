@@ -21,7 +21,7 @@ from tests.needs import ROOT
 PRELUDE = """
 import sys, time
 from gcf_proxy.ledger.recorder import open_recorder
-from gcf_proxy.records import CallRecord
+from gcf_proxy.ledger.records import CallRecord
 def make(session="s"):
     return CallRecord(time.time(), session, "c", "v", "t", "plain", "", 1, "x", 10, 8, 5, 5, 40, 20)
 recorder = open_recorder(ledger=True, stats_file=None)

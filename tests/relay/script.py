@@ -7,9 +7,9 @@ import re
 
 from gcf_core.partial import Conversation
 from gcf_core.values import dumps
+from gcf_proxy.config.settings import Settings
 from gcf_proxy.relay import Relay, ToClient, ToServer
 from gcf_proxy.relay.actions import complete
-from gcf_proxy.settings import Settings
 from gcf_proxy.store import LocalStore
 
 SCHEMA = {"outputSchema": {"type": "object"}}

@@ -9,7 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gcf_proxy.rewriting.budget import Cost, fewest_tokens, most_tokens
-from gcf_proxy.tokens import ExactTokenizer, Tokenizer, chunks, vocabulary_cached, vocabulary_path
+from gcf_proxy.tokens.tokenizer import (
+    ExactTokenizer,
+    Tokenizer,
+    chunks,
+    vocabulary_cached,
+    vocabulary_path,
+)
 from tests.relay.script import Script, compact, parcels, say, texts
 
 PIECES = [
@@ -90,7 +96,7 @@ def test_damaged_vocabulary_counts_as_missing(tmp_path, monkeypatch):
 
 DOWNLOAD = """
 import threading, tiktoken.load
-from gcf_proxy.tokens import default_tokenizer
+from gcf_proxy.tokens.tokenizer import default_tokenizer
 
 arrived = threading.Event()
 tiktoken.load.load_tiktoken_bpe = lambda *_, **__: arrived.wait() and {b"a": 0}

@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from gcf_proxy.clients import locations
-from gcf_proxy.clients.document import Document
-from gcf_proxy.clients.locations import ANY_CLIENT
-from gcf_proxy.clients.plans import plan_install, plan_uninstall
+from gcf_proxy.setup import locations
+from gcf_proxy.setup.document import Document
+from gcf_proxy.setup.locations import ANY_CLIENT
+from gcf_proxy.setup.plans import plan_install, plan_uninstall
 
 DESKTOP = "Claude/claude_desktop_config.json"
 SECRET = "sk-4242-secret"

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from gcf_proxy import tokens
 from gcf_proxy.ledger.database import ledger_path
+from gcf_proxy.tokens import tokenizer as tokens
 from tests.needs import PROXY
 from tests.setup.configs import DESKTOP, pretend, write
 

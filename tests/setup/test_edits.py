@@ -7,10 +7,10 @@ import tomllib
 
 import pytest
 
-from gcf_proxy.clients.document import Document
-from gcf_proxy.clients.locations import ANY_CLIENT
-from gcf_proxy.clients.servers import Kind, Server, holds_arguments
-from gcf_proxy.clients.syntax import SetupError
+from gcf_proxy.setup.document import Document
+from gcf_proxy.setup.locations import ANY_CLIENT
+from gcf_proxy.setup.servers import Kind, Server, holds_arguments
+from gcf_proxy.setup.syntax import SetupError
 from tests.setup import configs
 from tests.setup.configs import install, uninstall
 

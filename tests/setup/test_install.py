@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from gcf_proxy.clients import files, locations
-from gcf_proxy.clients.document import Document
+from gcf_proxy.setup import files, locations
+from gcf_proxy.setup.document import Document
 from tests.needs import PROXY
 from tests.setup.configs import COMMENTED, DESKTOP, PLAIN, SECRET, TOML, pretend, write
 

@@ -7,7 +7,7 @@ import socket
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from gcf_proxy.textfiles import name_of, read_text
+from gcf_proxy.system.textfiles import name_of, read_text
 
 MIN_TOKEN_LENGTH = 16
 _ADDRESS = re.compile(r"(?:(?:\[(?P<six>[^\]]+)\]|(?P<host>[^:/\s]*)):)?(?P<port>[0-9]{1,5})")

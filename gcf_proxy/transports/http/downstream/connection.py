@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import anyio
 
-from gcf_proxy import logs
+from gcf_proxy.system import logs
 from gcf_proxy.transports.bridge import Undelivered
 from gcf_proxy.transports.http.downstream.access import RefusalError
 from gcf_proxy.transports.http.downstream.outlet import Outlet

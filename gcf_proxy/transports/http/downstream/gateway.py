@@ -12,11 +12,11 @@ from functools import partial
 import anyio
 from anyio.abc import TaskGroup
 
-from gcf_proxy import logs
+from gcf_proxy.config.settings import Settings
 from gcf_proxy.memory import HTTP_REF_LENGTH
 from gcf_proxy.relay import Relay
-from gcf_proxy.settings import Settings
 from gcf_proxy.store import Store
+from gcf_proxy.system import logs
 from gcf_proxy.transports.bridge import Peer, bridge
 from gcf_proxy.transports.http.downstream.access import Caller, RefusalError
 from gcf_proxy.transports.http.downstream.connection import Connection

@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Mapping
 
-from gcf_proxy.records import CallRecord, Recorder
+from gcf_proxy.ledger.records import CallRecord, Recorder
 
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0)
 _FAMILIES = {

@@ -13,10 +13,10 @@ from types import FrameType
 import anyio
 import uvicorn
 
-from gcf_proxy import logs
+from gcf_proxy.config.settings import Settings
 from gcf_proxy.ledger.recorder import open_recorder
-from gcf_proxy.settings import Settings
 from gcf_proxy.store import open_store
+from gcf_proxy.system import logs
 from gcf_proxy.transports.child import open_child
 from gcf_proxy.transports.http.downstream.access import Access, Address
 from gcf_proxy.transports.http.downstream.app import make_app

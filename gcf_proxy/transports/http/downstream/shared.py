@@ -11,7 +11,7 @@ from itertools import count
 
 import anyio
 
-from gcf_proxy import logs
+from gcf_proxy.system import logs
 from gcf_proxy.transports.bridge import Peer
 from gcf_proxy.transports.http.messages import (
     CANCELLED,

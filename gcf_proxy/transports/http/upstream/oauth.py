@@ -16,7 +16,8 @@ import anyio
 import httpx2
 from anyio.abc import TaskGroup
 
-from gcf_proxy import logs, paths
+from gcf_proxy.system import logs
+from gcf_proxy.system.home import home
 from gcf_proxy.transports.http.routing import VERSION
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class SignInError(Exception):
 
 
 def token_folder(url: str) -> Path:
-    return paths.home() / "oauth" / _FORMAT / hashlib.sha256(url.encode()).hexdigest()[:32]
+    return home() / "oauth" / _FORMAT / hashlib.sha256(url.encode()).hexdigest()[:32]
 
 
 def user_auth(url: str) -> "UserAuth":

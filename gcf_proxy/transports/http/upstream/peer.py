@@ -13,7 +13,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from gcf_core.values import Json
-from gcf_proxy import logs
+from gcf_proxy.system import logs
 from gcf_proxy.transports.http import routing
 from gcf_proxy.transports.http.messages import (
     HEADER_MISMATCH,

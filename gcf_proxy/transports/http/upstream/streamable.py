@@ -9,7 +9,7 @@ import anyio
 import httpx2
 from anyio.abc import TaskGroup
 
-from gcf_proxy import logs
+from gcf_proxy.system import logs
 from gcf_proxy.transports.http.messages import (
     INTERNAL_ERROR,
     INVALID_PARAMS,

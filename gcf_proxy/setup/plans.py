@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from gcf_proxy.clients.backups import Origin
-from gcf_proxy.clients.document import Document
-from gcf_proxy.clients.edits import Change, Editor
-from gcf_proxy.clients.servers import Kind, Server, holds_arguments
-from gcf_proxy.clients.syntax import Key
+from gcf_proxy.setup.backups import Origin
+from gcf_proxy.setup.document import Document
+from gcf_proxy.setup.edits import Change, Editor
+from gcf_proxy.setup.servers import Kind, Server, holds_arguments
+from gcf_proxy.setup.syntax import Key
 
 INVALID = 'needs a "command" string (and "args" as a list), or a "url"'
 ONE_STRING = 'has arguments inside "command"; move them to "args"'

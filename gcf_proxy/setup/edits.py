@@ -10,9 +10,9 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gcf_proxy.clients.document import Document
-from gcf_proxy.clients.servers import Server
-from gcf_proxy.clients.syntax import Field, Item, Key, SetupError, line_of
+from gcf_proxy.setup.document import Document
+from gcf_proxy.setup.servers import Server
+from gcf_proxy.setup.syntax import Field, Item, Key, SetupError, line_of
 
 _WHITESPACE = " \t\r\n"
 _SPACE = re.compile(r"[ \t\r\n]*")

@@ -12,7 +12,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from gcf_proxy.clients.syntax import Field, Item, Key, SetupError, line_of, syntax_error
+from gcf_proxy.setup.syntax import Field, Item, Key, SetupError, line_of, syntax_error
 
 _ONE_LINE_STRING = r""""(?:[^"\\]++|\\.)*+"|'[^']*+'"""
 _NAME = re.compile(rf"{_ONE_LINE_STRING}|[A-Za-z0-9_-]+")

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from gcf_proxy.clients.syntax import SetupError
+from gcf_proxy.setup.syntax import SetupError
 
 MAX_BYTES = 128 * 2**20
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gcf_proxy import textfiles
-from gcf_proxy.clients import json_syntax, toml_syntax
-from gcf_proxy.clients.locations import ANY
-from gcf_proxy.clients.servers import Server
-from gcf_proxy.clients.syntax import Key, SetupError, Syntax
+from gcf_proxy.setup import json_syntax, toml_syntax
+from gcf_proxy.setup.locations import ANY
+from gcf_proxy.setup.servers import Server
+from gcf_proxy.setup.syntax import Key, SetupError, Syntax
+from gcf_proxy.system import textfiles
 
 
 class Document:

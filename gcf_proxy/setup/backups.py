@@ -12,9 +12,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from gcf_proxy.clients import files
-from gcf_proxy.clients.syntax import Key, SetupError
-from gcf_proxy.paths import home
+from gcf_proxy.setup import files
+from gcf_proxy.setup.syntax import Key, SetupError
+from gcf_proxy.system.home import home
 
 VERSION = 1
 RECENT_COPIES = 10

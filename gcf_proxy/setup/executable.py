@@ -6,7 +6,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from gcf_proxy.clients.syntax import SetupError
+from gcf_proxy.setup.syntax import SetupError
 
 _INSTALL = "`uv tool install .` or `pipx install .` in a checkout"
 

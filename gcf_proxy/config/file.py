@@ -7,8 +7,8 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from gcf_proxy.settings import MemoryMode, Settings, Structured, ToolRule
-from gcf_proxy.textfiles import InputError, read_text
+from gcf_proxy.config.settings import MemoryMode, Settings, Structured, ToolRule
+from gcf_proxy.system.textfiles import InputError, read_text
 
 VERSION = 1
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gcf_proxy.clients.syntax import Key
+from gcf_proxy.setup.syntax import Key
 
 ANY = "*"
 

@@ -7,16 +7,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from gcf_proxy import ledger, tokens
-from gcf_proxy.clients import files, json_syntax
-from gcf_proxy.clients.backups import Backups
-from gcf_proxy.clients.display import count
-from gcf_proxy.clients.document import Document
-from gcf_proxy.clients.locations import ANY_CLIENT, Location
-from gcf_proxy.clients.plans import INVALID, ONE_STRING
-from gcf_proxy.clients.servers import Kind, Server, holds_arguments
-from gcf_proxy.clients.syntax import SetupError
-from gcf_proxy.paths import home
+from gcf_proxy import ledger
+from gcf_proxy.setup import files, json_syntax
+from gcf_proxy.setup.backups import Backups
+from gcf_proxy.setup.display import count
+from gcf_proxy.setup.document import Document
+from gcf_proxy.setup.locations import ANY_CLIENT, Location
+from gcf_proxy.setup.plans import INVALID, ONE_STRING
+from gcf_proxy.setup.servers import Kind, Server, holds_arguments
+from gcf_proxy.setup.syntax import SetupError
+from gcf_proxy.system.home import home
+from gcf_proxy.tokens import tokenizer as tokens
 
 Level = Literal["ok", "note", "problem"]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from gcf_proxy.clients.syntax import Key
+from gcf_proxy.setup.syntax import Key
 
 _LAUNCHER = re.compile(r"uvx?|pipx|npx|bunx|pnpm|cmd|env|wsl|py|python[\d.]*")
 _PACKAGE = re.compile(r"(@[\w-]+/)?gcf[-_](mcp-)?proxy(\[\w+\])?([@=].*)?")

@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from gcf_proxy.clients.syntax import Field, Item, Key, SetupError, line_of, syntax_error
+from gcf_proxy.setup.syntax import Field, Item, Key, SetupError, line_of, syntax_error
 
 # Closing marks are optional so that an unclosed string or comment is scanned only once.
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'

@@ -8,8 +8,8 @@ import json
 import sys
 from typing import Any, TextIO
 
-from gcf_proxy.clients.edits import Change
 from gcf_proxy.ledger.views.words import visible
+from gcf_proxy.setup.edits import Change
 
 
 def say(line: str = "", stream: TextIO | None = None) -> None:

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import anyio
 
 from gcf_proxy import __version__
-from gcf_proxy.clients.checks import Finding
-from gcf_proxy.clients.display import count
+from gcf_proxy.setup.checks import Finding
+from gcf_proxy.setup.display import count
 from gcf_proxy.transports.bridge import Peer
 from gcf_proxy.transports.child import StartError, open_child
 

@@ -1,0 +1,1 @@
+"""Counting tokens, and comparing two costs with as little counting as possible."""
