@@ -7,10 +7,10 @@ from gcf_core.errors import DecodeError, EncodeError
 from gcf_core.factoring import affixes, embedded, headings, positions, trees
 from gcf_core.factoring.census import LONG_ARRAY
 from gcf_core.factoring.defaults import Defaults, records_at
+from gcf_core.factoring.field_paths import DEFAULTS_FOR, read_path, whole_path
 from gcf_core.factoring.flatten import REST, place
 from gcf_core.factoring.inline import OPENERS, Reader, none_needs_quotes
 from gcf_core.factoring.model import CONTAINERS, EACH_MEMBER, VERSION, Key, Malformed, Path
-from gcf_core.factoring.paths import DEFAULTS_FOR, read_path, whole_path
 from gcf_core.factoring.shared import Definitions
 from gcf_core.limits import MEMBER_BYTES, Allowance
 from gcf_core.values import Json, check_depth

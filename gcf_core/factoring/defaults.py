@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gcf_core.factoring.fields import Field, Way
-from gcf_core.factoring.model import EACH_ITEM, EACH_MEMBER, MISSING, Key, Maybe, Part, Path
+from gcf_core.factoring.model import EACH_ITEM, EACH_MEMBER, MISSING, Fragment, Key, Maybe, Path
 from gcf_core.factoring.templates import MOST, OPEN, Filler
 from gcf_core.limits import MEMBER_BYTES, Allowance, text_size
 from gcf_core.values import Json
@@ -46,9 +46,9 @@ def _always_explicit(parent: Field) -> bool:
     return not required or any(map(_always_explicit, required))
 
 
-def collect(parent: Field) -> Part:
+def collect(parent: Field) -> Fragment:
     """The defaults below a field, shaped like its objects."""
-    found = Part()
+    found = Fragment()
     for child in parent.children if parent.way is Way.SPLIT else ():
         key = child.path[-1]
         if child.way is Way.WHOLE and child.default is not MISSING:

@@ -6,10 +6,10 @@ from gcf_core.cost import estimate_tokens
 from gcf_core.factoring import affixes, embedded, headings, prefixes, shared, trees
 from gcf_core.factoring.census import Census
 from gcf_core.factoring.flatten import Flattener
-from gcf_core.factoring.layout import Layout
 from gcf_core.factoring.model import MISSING, VERSION, Column, Path, Rows
 from gcf_core.factoring.names import Names
 from gcf_core.factoring.plan import Planner
+from gcf_core.factoring.sections import Sections
 from gcf_core.factoring.templates import OPEN
 from gcf_core.header import write_header
 from gcf_core.values import Json, dumps
@@ -74,24 +74,24 @@ def _encode(value: Json, rewrites: Collection[str]) -> str:
         starts = prefixes.abbreviate([named, *columns], names)
         definitions = starts | dict(zip(definitions, named.cells, strict=True))
 
-    layout = Layout()
+    sections = Sections()
     for name, definition in definitions.items():
-        layout.definition(name, definition)
+        sections.definition(name, definition)
     alone = not definitions and not defaults
     root: Path = () if type(value) is dict and embedded.KEYS not in value else (ROOT,)
     for column in defaults:
-        layout.defaults((*root, *column.path), column.cells[0])
-    legend = "\n".join([*layout.lines, ""])
+        sections.defaults((*root, *column.path), column.cells[0])
+    legend = "\n".join([*sections.lines, ""])
     if alone and type(value) is list and isinstance(flat.members.get(()), Rows):
         root = ()
     for column in members:
-        layout.member((*root, *column.path), column.cells[0])
+        sections.member((*root, *column.path), column.cells[0])
 
     notes = list(_notes(bool(definitions), bool(defaults), legend, cells))
     notes += [note for mark, note in _MARK_NOTES.items() if census.has_key(mark)]
     header = write_header("generic", {"factored": VERSION} | ({"root": ROOT} if root else {}))
     comment = [f"# {'; '.join(notes)}"] if notes else []
-    return "\n".join([header, *comment, *layout.lines, ""])
+    return "\n".join([header, *comment, *sections.lines, ""])
 
 
 def _notes(definitions: bool, defaults: bool, legend: str, columns: list[Column]) -> Iterator[str]:

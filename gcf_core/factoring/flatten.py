@@ -14,10 +14,10 @@ from gcf_core.factoring.model import (
     EACH_MEMBER,
     MISSING,
     Column,
+    Fragment,
+    Fragments,
     Key,
     Malformed,
-    Part,
-    Parts,
     Path,
     Rows,
     Table,
@@ -48,7 +48,7 @@ class Flattener:
     def __init__(self, document: Group, rewrites: Collection[str]) -> None:
         self._document = document
         self._rewrites = rewrites
-        self.defaults: dict[Path, Part] = {}
+        self.defaults: dict[Path, Fragment] = {}
         self.tables: list[Table] = []
         top = Table()
         self.members: dict[Path, Json] = {}
@@ -97,9 +97,9 @@ class Flattener:
         for child in field.children:
             key = child.path[-1]
             for row, value in self._spread(child, group, at, table).items():
-                cells.setdefault(row, Part())[key] = value
+                cells.setdefault(row, Fragment())[key] = value
         for row, members in field.loose.items():
-            cells.setdefault(row, Part()).update(members)
+            cells.setdefault(row, Fragment()).update(members)
         if cells:
             for row, whole in zip(field.rows, field.values, strict=True):
                 if row in cells:
@@ -116,9 +116,11 @@ class Flattener:
         cells = self._spread(group.root, group, at, None)
         records = [cells[row] for row in range(group.size)]
         if group.keys is None:
-            return {row: Parts(records[start:stop]) for row, (start, stop) in group.spans.items()}
+            return {
+                row: Fragments(records[start:stop]) for row, (start, stop) in group.spans.items()
+            }
         members = list(zip(group.keys, records, strict=True))
-        return {row: Part(members[start:stop]) for row, (start, stop) in group.spans.items()}
+        return {row: Fragment(members[start:stop]) for row, (start, stop) in group.spans.items()}
 
     def _table(self, group: Group, at: Path) -> Table:
         table = Table(keys=group.keys, headers=group.headers)
@@ -126,7 +128,7 @@ class Flattener:
         keys = [] if group.root.others else list(dict.fromkeys(chain.from_iterable(rest.values())))
         if 0 < len(keys) <= _MOST_LEFT_OVER and _can_be_column(tuple(keys)):
             for key in keys:
-                cells = {row: part[key] for row, part in rest.items() if key in part}
+                cells = {row: fragment[key] for row, fragment in rest.items() if key in fragment}
                 table.columns.append(_column((key,), cells, group.size))
                 table.columns[-1].has_default = key in self.defaults.get(at, ())
         elif rest:
@@ -154,14 +156,14 @@ def _column(path: Path, cells: Cells, size: int) -> Column:
     return Column(path, list(map(cells.get, range(size), repeat(MISSING))))
 
 
-def _in_order(part: Part, whole: Json) -> Json:
-    """`part` in the order of the value that it is part of."""
+def _in_order(fragment: Fragment, whole: Json) -> Json:
+    """`fragment` in the order of the value that it is part of."""
     if type(whole) is list:
-        items = sorted(part.items(), key=lambda item: item[0])  # type: ignore[arg-type,return-value]
-        return Part(items)
-    if len(part) == len(whole) and all(part[key] is value for key, value in whole.items()):
+        items = sorted(fragment.items(), key=lambda item: item[0])  # type: ignore[arg-type,return-value]
+        return Fragment(items)
+    if len(fragment) == len(whole) and all(fragment[key] is value for key, value in whole.items()):
         return whole
-    return Part({key: part[key] for key in whole if key in part})
+    return Fragment({key: fragment[key] for key in whole if key in fragment})
 
 
 def place(record: dict[Key, Json], path: Path, value: Json) -> None:

@@ -8,9 +8,9 @@ single quotes.
 import re
 from collections.abc import Callable, Iterable
 
+from gcf_core.factoring.field_paths import QUOTED, quote, unquote, write_path
 from gcf_core.factoring.flatten import place
 from gcf_core.factoring.model import Key, Malformed, Path, Ref
-from gcf_core.factoring.paths import QUOTED, quote, unquote, write_path
 from gcf_core.values import MAX_DEPTH, Json, exact_float, exact_int
 
 OPENERS = frozenset("{['$")

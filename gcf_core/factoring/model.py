@@ -35,15 +35,15 @@ Key: TypeAlias = str | int | Mark | Maybe
 Path: TypeAlias = tuple[Key, ...]
 
 
-class Part(dict[Key, Json]):
+class Fragment(dict[Key, Json]):
     """Some of an object's members. Columns or defaults give the others, so it is never shared."""
 
 
-class Parts(list[Json]):
-    """An array that holds Parts."""
+class Fragments(list[Json]):
+    """An array that holds Fragments."""
 
 
-CONTAINERS = frozenset((dict, list, Part, Parts))
+CONTAINERS = frozenset((dict, list, Fragment, Fragments))
 
 
 @dataclass(frozen=True, slots=True)

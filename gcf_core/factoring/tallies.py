@@ -1,7 +1,7 @@
 """A comment line that counts a long table's few-valued columns, since models count badly."""
 
+from gcf_core.factoring.field_paths import write_path
 from gcf_core.factoring.fields import Field, Group, Way
-from gcf_core.factoring.paths import write_path
 from gcf_core.factoring.trees import DEPTH
 from gcf_core.scalars import format_scalar
 

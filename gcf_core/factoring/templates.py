@@ -12,9 +12,9 @@ from itertools import repeat
 from operator import eq
 
 from gcf_core.factoring.census import sample
+from gcf_core.factoring.field_paths import whole_path, write_path
 from gcf_core.factoring.fields import Field
 from gcf_core.factoring.model import Malformed, Path
-from gcf_core.factoring.paths import whole_path, write_path
 from gcf_core.values import Json
 
 OPEN = "${"

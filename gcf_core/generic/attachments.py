@@ -1,16 +1,13 @@
 """Read the nested values that follow a table's rows (specification sections 7.4.4 and 7.4.5)."""
 
 import re
-from typing import TYPE_CHECKING
 
 from gcf_core.cells import BLANK, KEY, is_marker, parse_key, split_exactly
 from gcf_core.errors import DecodeError
-from gcf_core.generic.layout import Layout
+from gcf_core.generic.schema import Schema
+from gcf_core.generic.value_reader import ValueReader
 from gcf_core.limits import check_nesting
 from gcf_core.values import Json
-
-if TYPE_CHECKING:
-    from gcf_core.generic.decoder import Decoder
 
 _attachment = re.compile(rf"\.({KEY}) *").match
 _item_like = re.compile(r"@0 (?:=|\{\}|\[)").match
@@ -19,17 +16,17 @@ _item_like = re.compile(r"@0 (?:=|\{\}|\[)").match
 class Attachments:
     """One table's attachments, and the schemas that its earlier rows declared for later ones."""
 
-    def __init__(self, decoder: "Decoder", layout: Layout, indent: int, depth: int) -> None:
+    def __init__(self, decoder: ValueReader, schema: Schema, indent: int, depth: int) -> None:
         self.decoder = decoder
         self.lines = decoder.lines
-        self.layout = layout
+        self.schema = schema
         self.indent = indent
         self.depth = depth
         # By row and cell; and by row and name, for the fields with `>` that have no column.
         self.values: dict[tuple[int, int], Json] = {}
         self.extras: dict[tuple[int, str], Json] = {}
-        self.inline_schemas: dict[int, Layout] = {}
-        self.array_schemas: dict[str, Layout] = {}
+        self.inline_schemas: dict[int, Schema] = {}
+        self.array_schemas: dict[str, Schema] = {}
         self._row = 0
 
     def read(self, index: int, text: str, row: list[str]) -> None:
@@ -58,7 +55,7 @@ class Attachments:
         for i, cell in enumerate(row):
             if cell[:2] == "^{" and is_marker(cell := cell.strip(BLANK)):
                 try:
-                    schema = Layout(cell[1:], self.decoder.scalars, keyed=False, paths=False)
+                    schema = Schema(cell[1:], self.decoder.scalars, keyed=False, paths=False)
                 except DecodeError:
                     schema = None
                 if not (schema and schema.flat and schema.ordinary):
@@ -68,7 +65,7 @@ class Attachments:
 
     def _positional(self, line: str, row: list[str], cell: int) -> None:
         schema = self.inline_schemas[cell]
-        if self.layout.names[cell] not in self.layout.slots:
+        if self.schema.names[cell] not in self.schema.slots:
             raise self.lines.error("orphan_inline_attachment", "this column takes no attachment")
         check_nesting(self.depth + 2)
         self.lines.allowance.spend(schema.size)
@@ -84,13 +81,13 @@ class Attachments:
         if not match:
             raise lines.error("invalid_line", f"expected an attachment, found {line[:40]!r}")
         name, text = parse_key(match[1]), line[match.end() :]
-        cell, extra = self.layout.slots.get(name), (self._row, name)
+        cell, extra = self.schema.slots.get(name), (self._row, name)
         if cell is not None and row[cell] == "^":
             self.values[self._row, cell] = self._attached_value(name, text)
             row[cell] = "-"
         elif extra in self.extras or (cell is not None and (self._row, cell) in self.values):
             raise lines.error("duplicate_attachment", f"{name[:40]!r} is attached twice")
-        elif ">" in name and name not in self.layout.members:
+        elif ">" in name and name not in self.schema.members:
             self.extras[extra] = self._attached_value(name, text)
         else:
             raise lines.error("orphan_attachment", f"the row has no ^ cell for {name[:40]!r}")
@@ -105,7 +102,7 @@ class Attachments:
         bracket, _, rest = text.rstrip(BLANK).partition("]")
         shared = self.array_schemas.get(name)
         if shared is None and rest[:1] == "{" and bracket[-1] != ":":
-            self.array_schemas[name] = decoder.layout(rest, keyed=False)
+            self.array_schemas[name] = decoder.schema(rest, keyed=False)
         elif shared and not rest and self._items_follow(indent):
             shared = None
         return decoder.array(text, indent, self.depth + 2, shared)

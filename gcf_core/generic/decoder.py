@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from gcf_core.cells import BLANK, KEY, Cells, Scalars, parse_key, split_list
 from gcf_core.errors import DecodeError
-from gcf_core.generic.layout import Layout
+from gcf_core.generic.schema import Schema
 from gcf_core.generic.tables import is_member, read_table
 from gcf_core.limits import MAX_NESTING, check_nesting
 from gcf_core.lines import Lines
@@ -47,7 +47,7 @@ class Decoder:
         self.lines = lines
         self.scalars = Scalars(exact)
         self.cells = Cells(exact)
-        self.layouts: dict[tuple[str, bool], Layout] = {}
+        self.schemas: dict[tuple[str, bool], Schema] = {}
         self._deferred: list[int] = []
 
     def root(self) -> Json:
@@ -129,7 +129,7 @@ class Decoder:
         self.lines.at += 1
         return self.members(indent, depth + 1)
 
-    def array(self, text: str, indent: int, depth: int, shared: Layout | None = None) -> Json:
+    def array(self, text: str, indent: int, depth: int, shared: Schema | None = None) -> Json:
         """An array or keyed map, from its count bracket on. `shared` is an implied declaration."""
         if depth > MAX_NESTING:
             check_nesting(depth)
@@ -141,7 +141,7 @@ class Decoder:
             self._deferred.append(0)
         value: Json
         if rest[:1] == "{":
-            value = read_table(self, self.layout(rest, keyed), count, indent, depth)
+            value = read_table(self, self.schema(rest, keyed), count, indent, depth)
         elif keyed:
             raise lines.error("invalid_keyed_map", "a keyed map needs at least two fields")
         elif rest[:1] == ":":
@@ -160,13 +160,13 @@ class Decoder:
             raise lines.error("count_mismatch", detail, opened)
         return value
 
-    def layout(self, text: str, keyed: bool) -> Layout:
-        layout = self.layouts.get((text, keyed))
-        if layout is None:
+    def schema(self, text: str, keyed: bool) -> Schema:
+        schema = self.schemas.get((text, keyed))
+        if schema is None:
             # Where a group clause follows the brace, `>` in a name is only a character.
-            layout = Layout(text, self.scalars, keyed=keyed, paths=text[-1] == "}")
-            self.layouts[text, keyed] = layout
-        return layout
+            schema = Schema(text, self.scalars, keyed=keyed, paths=text[-1] == "}")
+            self.schemas[text, keyed] = schema
+        return schema
 
     def _items(self, indent: int, depth: int) -> list[Json]:
         lines = self.lines

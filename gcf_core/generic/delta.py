@@ -142,14 +142,14 @@ def decode_full(text: str | bytes) -> KeyedSet:
         decoder = Decoder(lines, exact=False)
         table, header = decoder.root(), lines.fields
     key, name = header.get("key", ""), "rows"
-    layouts = list(decoder.layouts.values())
-    if "pack_root" not in header or [layout.identity for layout in layouts] != [key]:
+    schemas = list(decoder.schemas.values())
+    if "pack_root" not in header or [schema.identity for schema in schemas] != [key]:
         raise DecodeError("malformed_delta", 1, "expected pack_root=, key= and a table with @key")
     if not lines.texts[0].startswith("## [") and len(table) == 1:
         [(name, table)] = table.items()
-    fields = list(layouts[0].members)
+    fields = list(schemas[0].members)
     if (
-        layouts[0].keyed
+        schemas[0].keyed
         and isinstance(table, dict)
         and all(type(v) is dict for v in table.values())
     ):

@@ -5,17 +5,14 @@ Rows are first cut into one flat list of cells, and then parsed a column at a ti
 
 import re
 from itertools import repeat
-from typing import TYPE_CHECKING
 
 from gcf_core.cells import ABSENT, BLANK, KEY, parse_key, split_exactly
 from gcf_core.errors import DecodeError
 from gcf_core.generic.attachments import Attachments
-from gcf_core.generic.layout import Layout
+from gcf_core.generic.schema import Schema
+from gcf_core.generic.value_reader import ValueReader
 from gcf_core.limits import MAX_NESTING, MEMBER_BYTES, check_nesting
 from gcf_core.values import Json
-
-if TYPE_CHECKING:
-    from gcf_core.generic.decoder import Decoder
 
 is_member = re.compile(rf"##|(?:{KEY})[ \t]*(?:=|\[[^\]]*\]:)").match
 _row_id = re.compile(r"@([0-9]+) ").match
@@ -27,19 +24,19 @@ _FEW_ROWS = 12
 
 
 def read_table(
-    decoder: "Decoder", layout: Layout, count: int | None, indent: int, depth: int
+    decoder: ValueReader, schema: Schema, count: int | None, indent: int, depth: int
 ) -> Json:
     """Read from the header under the cursor to the last row. The caller checks the count."""
-    if count != 0 and depth + layout.depth > MAX_NESTING:
-        check_nesting(depth + layout.depth)
-    if count and count < _FEW_ROWS and layout.ordinary:
-        records = _short_table(decoder, layout, count, indent)
+    if count != 0 and depth + schema.depth > MAX_NESTING:
+        check_nesting(depth + schema.depth)
+    if count and count < _FEW_ROWS and schema.ordinary:
+        records = _short_table(decoder, schema, count, indent)
         if records is not None:
             return records
-    return _Table(decoder, layout, indent, depth).read(count)
+    return _Table(decoder, schema, indent, depth).read(count)
 
 
-def _short_table(decoder: "Decoder", layout: Layout, count: int, indent: int) -> Json:
+def _short_table(decoder: ValueReader, schema: Schema, count: int, indent: int) -> Json:
     """The records, if the rows are plain and a dedent follows them. Attachments hold thousands of
     such tables, where setting up a `_Table` would cost more than reading it."""
     lines, parse = decoder.lines, decoder.cells.__getitem__
@@ -51,43 +48,43 @@ def _short_table(decoder: "Decoder", layout: Layout, count: int, indent: int) ->
     for lines.at in range(opened + 1, end):
         text = texts[lines.at]
         cells = text.split("|")
-        if indents[lines.at] != indent or text[0] in "@.#" or len(cells) != len(layout.names):
+        if indents[lines.at] != indent or text[0] in "@.#" or len(cells) != len(schema.names):
             lines.at = opened
             return None
-        records.append(layout.record(map(parse, cells)))
-    lines.allowance.spend(layout.size * count)
+        records.append(schema.record(map(parse, cells)))
+    lines.allowance.spend(schema.size * count)
     lines.at = end
     return records
 
 
 class _Table:
-    def __init__(self, decoder: "Decoder", layout: Layout, indent: int, depth: int) -> None:
+    def __init__(self, decoder: ValueReader, schema: Schema, indent: int, depth: int) -> None:
         self.decoder = decoder
         self.lines = decoder.lines
-        self.layout = layout
+        self.schema = schema
         self.indent = indent
-        self.width = len(layout.names)
+        self.width = len(schema.names)
         self.cells: list[str] = []
         self.row_lines: list[int] = []
-        self.attachments = Attachments(decoder, layout, indent, depth)
+        self.attachments = Attachments(decoder, schema, indent, depth)
 
     def read(self, count: int | None) -> Json:
-        lines, layout = self.lines, self.layout
+        lines, schema = self.lines, self.schema
         opened = lines.at
-        if layout.rest:
+        if schema.rest:
             self._groups()
         else:
-            if layout.identity is not None and lines.fields.get("key") != layout.identity:
-                detail = f"@{layout.identity[:40]} needs key= in the header, or a group= clause"
+            if schema.identity is not None and lines.fields.get("key") != schema.identity:
+                detail = f"@{schema.identity[:40]} needs key= in the header, or a group= clause"
                 raise lines.error("invalid_field_name", detail)
             lines.at += 1
             if not (count and self._plain_rows(count)):
                 self._rows(count)
         self._check_end(count, opened)
-        if layout.keyed and count == 0:
+        if schema.keyed and count == 0:
             raise lines.error("invalid_keyed_map", "a keyed map cannot have a zero count", opened)
         after, lines.at = lines.at, opened
-        lines.allowance.spend(layout.size * len(self.row_lines))
+        lines.allowance.spend(schema.size * len(self.row_lines))
         value = self._value()
         lines.at = after
         return value
@@ -134,12 +131,12 @@ class _Table:
 
     def _groups(self) -> None:
         """Read each `field=value [N]` line and its rows, putting the group's cell back in each."""
-        lines, layout = self.lines, self.layout
-        clause = _group_clause(layout.rest)
+        lines, schema = self.lines, self.schema
+        clause = _group_clause(schema.rest)
         if not clause:
-            raise lines.error("invalid_line", f"unexpected {layout.rest[:40]!r} after the fields")
+            raise lines.error("invalid_line", f"unexpected {schema.rest[:40]!r} after the fields")
         name = parse_key(clause[1])
-        if layout.keyed or name not in layout.slots or layout.identity in (None, name):
+        if schema.keyed or name not in schema.slots or schema.identity in (None, name):
             detail = "a grouped table needs an @ key column, and another column to group by"
             raise lines.error("invalid_group", detail)
         seen = set()
@@ -159,7 +156,7 @@ class _Table:
                     detail = f"the count says {count} but {found} follow"
                     raise lines.error("count_mismatch", detail, opened)
                 row = split_exactly(lines.texts[lines.at], self.width - 1)
-                row.insert(layout.slots[name], token)
+                row.insert(schema.slots[name], token)
                 lines.allowance.spend(len(token) + MEMBER_BYTES)
                 self.cells += row
                 self.row_lines.append(lines.at)
@@ -177,13 +174,13 @@ class _Table:
             raise lines.error("invalid_indent", f"expected {self.indent} spaces, found {found}")
         if self.attachments.inline_schemas and text[0] != "@":
             raise lines.error("orphan_inline_attachment", "no ^ cell is left for this line")
-        if self.layout.rest:
+        if self.schema.rest:
             raise lines.error("invalid_group", f"expected 'field=value [N]', found {text[:40]!r}")
         raise lines.error("count_mismatch", f"the count says {count} but more follow", opened)
 
     def _value(self) -> Json:
-        layout = self.layout
-        keys = self._keys() if layout.keyed else []
+        schema = self.schema
+        keys = self._keys() if schema.keyed else []
         try:
             records = self._records()
         except DecodeError:
@@ -193,11 +190,11 @@ class _Table:
             raise
         for (row, name), value in self.attachments.extras.items():
             records[row][name] = value
-        if layout.keyed:
+        if schema.keyed:
             self._check_unique(keys, "duplicate_key", "duplicate member key")
             return dict(zip(keys, records, strict=True))
-        if layout.identity is not None:
-            identities = [_identity(record.get(layout.identity, ABSENT)) for record in records]
+        if schema.identity is not None:
+            identities = [_identity(record.get(schema.identity, ABSENT)) for record in records]
             self._check_unique(identities, "duplicate_identity", "duplicate key")
         return records
 
@@ -207,11 +204,11 @@ class _Table:
             values = list(map(parsed.__getitem__, cells))
             for (row, cell), value in self.attachments.values.items():
                 values[row * width + cell] = value
-            return [self.layout.record(values[i : i + width]) for i in range(0, len(cells), width)]
+            return [self.schema.record(values[i : i + width]) for i in range(0, len(cells), width)]
         columns = [parsed.column(cells[column::width]) for column in range(width)]
         for (row, cell), value in self.attachments.values.items():
             columns[cell][row] = value
-        return self.layout.records(columns)
+        return self.schema.records(columns)
 
     def _keys(self) -> list[str]:
         """A keyed map's keys. One that looks like a number is still a key, so it stays text."""

@@ -7,7 +7,7 @@ from typing import NoReturn
 from gcf_core.partial.arrays import RUN
 from gcf_core.partial.edits import ESCAPE, MARK, MARK_START, Edit, Members
 from gcf_core.partial.known import MAX_KEYS, Known, find
-from gcf_core.partial.paths import (
+from gcf_core.partial.record_paths import (
     BY_POSITION,
     Key,
     Step,

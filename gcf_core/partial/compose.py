@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gcf_core.cost import estimate_tokens
 from gcf_core.errors import DecodeError, EncodeError
 from gcf_core.header import write_header
-from gcf_core.partial import graphs, layout
+from gcf_core.partial import edit_format, graphs
 from gcf_core.partial.body import write_body
 from gcf_core.partial.conversation import UNCHANGED, read_partial
 from gcf_core.partial.diff import Change, Differ, TooCostly
@@ -122,7 +122,7 @@ def _checked(
     used = [base, *used] if base else used
     if not used or len(chain(used)) > MAX_DELTA_CHAIN + (not change.edits and not listing):
         return
-    body = listing | layout.write(change.edits)
+    body = listing | edit_format.write(change.edits)
     if body:
         refs = [source.ref for source in used]
         text = write_body(body, ",".join(refs), legend(body, change, refs), plain=plain)

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from gcf_core.errors import DecodeError, EncodeError
 from gcf_core.header import read_header
-from gcf_core.partial import graphs, layout
+from gcf_core.partial import edit_format, graphs
 from gcf_core.partial.apply import apply
 from gcf_core.partial.body import read_body
 from gcf_core.partial.known import MAX_CHAIN, Known, chain
-from gcf_core.partial.paths import malformed
+from gcf_core.partial.record_paths import malformed
 from gcf_core.reading import decode_value, looks_like_gcf, tidy
 from gcf_core.values import Json, check_depth, loads
 
@@ -72,9 +72,9 @@ def read_partial(text: str, known: Mapping[str, Known]) -> Known:
     symbols = None
     if graphs.NOW in body:
         view = graphs.starting_view(base, body)
-        value, symbols = graphs.from_view(base, apply(view, layout.read(body), (), 0))
+        value, symbols = graphs.from_view(base, apply(view, edit_format.read(body), (), 0))
     else:
-        value = apply(base.value, layout.read(body), sources, _MAX_EXPANSION * len(text))
+        value = apply(base.value, edit_format.read(body), sources, _MAX_EXPANSION * len(text))
     try:
         check_depth(value)
     except EncodeError as error:

@@ -12,7 +12,15 @@ from gcf_core.partial.arrays import RUN, added_at, align, with_runs
 from gcf_core.partial.edits import Edit, Members, escape, mark
 from gcf_core.partial.identity import Identity, differ_in_id, identify, own_keys
 from gcf_core.partial.known import MAX_KEYS, Known, find
-from gcf_core.partial.paths import BY_POSITION, BY_VALUE, Key, Path, Pick, format_path, pick_of
+from gcf_core.partial.record_paths import (
+    BY_POSITION,
+    BY_VALUE,
+    Key,
+    Path,
+    Pick,
+    format_path,
+    pick_of,
+)
 from gcf_core.values import Json, fingerprint, same
 
 # Below these lengths, repeating a thing is cheaper than pointing at it, or plainer to read.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from gcf_core.partial.paths import KEY_PATTERN, Key, Path, Pick, format_key
+from gcf_core.partial.record_paths import KEY_PATTERN, Key, Path, Pick, format_key
 from gcf_core.values import Json
 
 MARK = re.compile(rf"\(seen ({KEY_PATTERN})=(.*)\)", re.DOTALL)

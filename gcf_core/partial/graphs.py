@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 
 from gcf_core.partial.arrays import with_runs
+from gcf_core.partial.edit_format import expect
 from gcf_core.partial.known import Known
-from gcf_core.partial.layout import expect
-from gcf_core.partial.paths import malformed
+from gcf_core.partial.record_paths import malformed
 from gcf_core.values import Json
 
 NOW, NEW = "symbols now", "symbols new"

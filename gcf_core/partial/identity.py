@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from gcf_core.partial.paths import BY_VALUE, Field, Key, is_bare, pick_of, positions
+from gcf_core.partial.record_paths import BY_VALUE, Field, Key, is_bare, pick_of, positions
 from gcf_core.values import Json
 
 _OWN_ID = re.compile(

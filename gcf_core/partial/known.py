@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from gcf_core.partial.paths import Key, pick_of
+from gcf_core.partial.record_paths import Key, pick_of
 from gcf_core.values import Json, fingerprint
 
 # The most results that a partial result may rest on: a reader must combine them all.

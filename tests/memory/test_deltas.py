@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gcf_core.partial import layout
+from gcf_core.partial import edit_format
 from gcf_core.partial.apply import apply
 from gcf_core.partial.compose import compose
 from gcf_core.partial.diff import Differ
 from gcf_core.partial.known import Known
-from gcf_core.partial.paths import Pick, format_path, parse_path
+from gcf_core.partial.record_paths import Pick, format_path, parse_path
 from gcf_core.values import Number, dumps, same
 from tests.memory.edits import mutate
 from tests.memory.talk import delta, jobs
@@ -169,6 +169,6 @@ def test_edits_apply_exactly_even_where_they_would_not_pay(values, dice):
         new = mutate(new, dice, values)
     base = Known("base", old)
 
-    body = layout.write(Differ(new, [base]).diff(old, new).edits)
+    body = edit_format.write(Differ(new, [base]).diff(old, new).edits)
 
-    assert same(apply(old, layout.read(body), [base], 10**6), new)
+    assert same(apply(old, edit_format.read(body), [base], 10**6), new)

@@ -23,7 +23,7 @@ class Constant:
 Source: TypeAlias = "int | Constant | dict[str, Source]"
 
 
-class Layout:
+class Schema:
     """The declaration at the start of `text`; `rest` is what follows its closing brace.
 
     `names` has one entry for each cell of a row. `size` is what each row gains from the

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import repeat
 
+from gcf_core.factoring.field_paths import DEFAULTS_FOR, write_path
 from gcf_core.factoring.flatten import REST
 from gcf_core.factoring.inline import Writer, none_needs_quotes
 from gcf_core.factoring.model import EACH_MEMBER, MISSING, Column, Path, Rows, Table
-from gcf_core.factoring.paths import DEFAULTS_FOR, write_path
 from gcf_core.scalars import format_column, format_key, format_scalar
 from gcf_core.values import Json
 
@@ -14,7 +14,7 @@ _COUNTED_ITEMS = 10
 _SCALARS = frozenset((int, float, bool, type(None)))
 
 
-class Layout:
+class Sections:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self._writer = Writer()

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from gcf_core.partial.arrays import RUN
 from gcf_core.partial.edits import Edit, Members
-from gcf_core.partial.paths import (
+from gcf_core.partial.record_paths import (
     BY_POSITION,
     Key,
     Path,
