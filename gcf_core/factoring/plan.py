@@ -4,7 +4,7 @@ Costs are estimates from samples. They decide only how short the text is, never 
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
@@ -46,92 +46,117 @@ class Cost:
         return cls(tokens, tokens)
 
 
+@dataclass(frozen=True, slots=True)
+class _Place:
+    """Where a field lies in the document."""
+
+    top: bool = True  # no array or map of records encloses it
+    trials: int = 0  # how many of the fields above it are tried in two ways
+    path_length: int = 0
+
+    def at(self, field: Field) -> "_Place":
+        added = sum(len(key) for key in field.path[-1:] if type(key) is str)
+        return _Place(self.top, self.trials, self.path_length + added)
+
+    def on_trial(self) -> "_Place":
+        return _Place(self.top, self.trials + 1, self.path_length)
+
+    def in_records(self) -> "_Place":
+        return _Place(False, self.trials, self.path_length)
+
+    def is_record(self, field: Field) -> bool:
+        return not field.path and not self.top
+
+    def may_split(self, field: Field) -> bool:
+        return not field.group or self.trials < _MOST_TRIALS
+
+
 class Planner:
+    """Plans `document`: first finds the ways to write each field, then chooses among them."""
+
     def __init__(self, value: Json, census: Census, rewrites: Collection[str]) -> None:
         self._census = census
         self._rewrites = rewrites
         self._group_costs: dict[Group, Cost] = {}
         self.document = Group(Field((), [0], [value], self._census), {}, None, as_table=True)
-        self._grow(self.document.root, self.document, top=True, trials=0, above=0)
+        self._explore(self.document.root, _Place())
         self._choose(self.document.root, self.document, {})
 
     # Finding the ways in which a field could be written.
 
-    def _grow(self, field: Field, group: Group, *, top: bool, trials: int, above: int) -> None:
-        """`top` holds while no array or map of records encloses the field. `above` is the length
-        of the path from the document to its parent."""
+    def _explore(self, field: Field, parent: _Place) -> None:
+        """Give the field a group, children or both, and do the same for all that is below it."""
         if not field.types & {dict, list}:
             return
-        above += sum(len(key) for key in field.path[-1:] if type(key) is str)
-        if above > _LONGEST_PATH:
+        place = parent.at(field)
+        if place.path_length > _LONGEST_PATH or _is_constant(field):
             return
-        if field.path and len(field.values) > 1 and len(field.counts) == 1:
-            return
-        rows = list(zip(field.rows, field.values, strict=True))
-        objects = {row: value for row, value in rows if type(value) is dict and value}
-        arrays = {row: value for row, value in rows if type(value) is list and value}
-        is_record = not field.path and not top
-        holders: dict[int, dict[Key, Json]] = {}
+        objects, arrays = _filled(field, dict), _filled(field, list)
         if len(objects) >= len(arrays):
-            if objects and not is_record and _are_maps(list(objects.values())):
-                field.group = self._group(field, objects, top=top, trials=trials + 1, above=above)
-            if not field.group or trials < _MOST_TRIALS:
-                holders = objects
+            self._explore_objects(field, objects, place)
         else:
             # Defaults by position must not meet a row that holds an object instead.
-            tuples = "positions" in self._rewrites and not objects
-            tuples = tuples and positions.are_tuples(list(arrays.values()), rows=is_record)
-            if not is_record:
-                field.group = self._group(
-                    field, arrays, top=top, trials=trials + tuples, above=above
-                )
-            if tuples and (not field.group or trials < _MOST_TRIALS):
-                holders = {row: positions.take_apart(array) for row, array in arrays.items()}
-        if holders:
-            field.split(holders)
-            for child in field.children:
-                self._grow(child, group, top=top, trials=trials + bool(field.group), above=above)
+            self._explore_arrays(field, arrays, place, by_position=not objects)
 
-    def _group(
-        self, field: Field, holders: dict[int, Json], *, top: bool, trials: int, above: int
-    ) -> Group | None:
-        is_map = type(next(iter(holders.values()))) is dict
-        runs = [holder.values() if is_map else holder for holder in holders.values()]
-        records = list(chain.from_iterable(runs))
-        kinds = Counter(map(type, records))
-        if len(records) < 2 or max(kinds[dict], kinds[list]) < 0.8 * len(records):
+    def _explore_objects(self, field: Field, objects: dict[int, Json], place: _Place) -> None:
+        if not objects:
+            return
+        if not place.is_record(field) and _are_maps(list(objects.values())):
+            field.group = self._find_group(objects, place.on_trial())
+        if place.may_split(field):
+            self._explore_members(field, objects, place)
+
+    def _explore_arrays(
+        self, field: Field, arrays: dict[int, Json], place: _Place, *, by_position: bool
+    ) -> None:
+        is_record = place.is_record(field)
+        tuples = (
+            by_position
+            and "positions" in self._rewrites
+            and positions.are_tuples(list(arrays.values()), rows=is_record)
+        )
+        if not is_record:
+            field.group = self._find_group(arrays, place.on_trial() if tuples else place)
+        if tuples and place.may_split(field):
+            objects = {row: positions.take_apart(array) for row, array in arrays.items()}
+            self._explore_members(field, objects, place)
+
+    def _explore_members(self, field: Field, objects: dict[int, Json], place: _Place) -> None:
+        field.split(objects)
+        below = place.on_trial() if field.group else place
+        for child in field.children:
+            self._explore(child, below)
+
+    def _find_group(self, holders: dict[int, Json], place: _Place) -> Group | None:
+        """The records in these arrays or maps, planned and costed; None if they share no field."""
+        group = _gather(holders, self._census)
+        if group is None:
             return None
-        spans = dict(zip(holders, pairwise(accumulate(map(len, runs), initial=0)), strict=True))
-        keys = list(chain.from_iterable(holders.values())) if is_map else None
-        group = Group(Field((), range(len(records)), records, self._census), spans, keys)
-        if not top and 0 not in holders:
+        if not place.top and 0 not in holders:
             group.headers = len(holders)  # GCF lets later rows omit only the first row's header
-        self._grow(group.root, group, top=False, trials=trials, above=above)
+        self._explore(group.root, place.in_records())
         if not group.root.children:
             return None
-        self._group_costs[group] = self._plan_group(group, top)
+        self._group_costs[group] = self._plan_group(group, place.top)
         return group
 
     # Choosing among them.
 
     def _plan_group(self, group: Group, top: bool) -> Cost:
+        """Decide whether the group is a table; returns what it then costs."""
+        cost = self._plan_fields(group) + _framing(group, top)
+        group.as_table = _suits_table(group, cost, top)
+        keys = sum(map(self._census.key_tokens, group.keys)) + group.size if group.keys else 0
+        return Cost(cost.table if group.as_table else cost.inline, cost.inline) + Cost.flat(keys)
+
+    def _plan_fields(self, group: Group) -> Cost:
         root = group.root
         leaves = [field for field in root.walk() if not field.children and not field.group]
         mark_ids(leaves, group.size)
         templates = find_templates(leaves) if "templates" in self._rewrites else {}
         cost = self._choose(root, group, templates)
         _settle(root, templates)
-        if defaults.collect(root):
-            cost += Cost.flat(_SECTION_TOKENS)
-        arrays = len(group.spans)
-        nested = arrays * _NESTED_TABLE_TOKENS + group.size * _INDENT_TOKENS
-        table = cost.table + (_TABLE_TOKENS if top else nested)
-        inline = cost.inline + group.size + 2 * arrays
-        long = group.size >= _COUNTED_ROWS * arrays
-        possible = root.way is Way.SPLIT and (top or group.keys is None)
-        group.as_table = possible and table < inline * (_COUNT_IS_WORTH if long else 1)
-        keys = sum(map(self._census.key_tokens, group.keys)) + group.size if group.keys else 0
-        return Cost(table if group.as_table else inline, inline) + Cost.flat(keys)
+        return cost + Cost.flat(_SECTION_TOKENS) if defaults.collect(root) else cost
 
     def _choose(self, field: Field, group: Group, templates: dict[Field, Template]) -> Cost:
         """Set the field's way and default; returns what it then costs."""
@@ -148,38 +173,50 @@ class Planner:
         return cost
 
     def _whole(self, field: Field, group: Group, template: Template | None) -> Cost:
-        def explicit(values: Sequence[Json]) -> Cost:
-            return Cost.flat(self._tokens(field, values)) + _slots(field, len(values), group)
-
-        best = explicit(field.values)
-        choices = []
-        if "defaults" in self._rewrites and (common := defaults.common_value(field)):
-            choices.append((*common, self._tokens(field, [common[0]])))
-        if template:
-            choices.append((template.text, template.exceptions, text_tokens(template.text)))
-        for value, exceptions, tokens in choices:
+        """The cost of the field's values as cells. Sets the default that lowers it most, if any."""
+        best = self._cells(field, field.values, group)
+        for value, exceptions, tokens in self._possible_defaults(field, template):
             line = tokens + self._census.key_tokens(field.path[-1]) + 2
-            cost = Cost.flat(line) + explicit(list(exceptions.values()))
+            cost = Cost.flat(line) + self._cells(field, list(exceptions.values()), group)
             # A default with exceptions is a second place to look, so it must save more.
             if cost.table + bool(exceptions) * len(field.values) / 2 < best.table:
                 best, field.default, field.exceptions = cost, value, exceptions
         return best
 
+    def _possible_defaults(
+        self, field: Field, template: Template | None
+    ) -> Iterator[tuple[Json, dict[int, Json], float]]:
+        """Each with the rows that differ from it, and its own tokens."""
+        if "defaults" in self._rewrites and (common := defaults.common_value(field)):
+            value, exceptions = common
+            yield value, exceptions, self._tokens(field, [value])
+        if template:
+            yield template.text, template.exceptions, text_tokens(template.text)
+
     def _split(self, field: Field, group: Group, templates: dict[Field, Template]) -> Cost:
+        """The cost of the field member by member. Chooses the way of each child."""
         cost = Cost.flat(0)
         for child in field.children:
             cost += self._choose(child, group, templates)
-        loose = list(field.loose.values())
-        some = sample(loose, _SAMPLE)
+        cost += Cost.flat(self._loose_tokens(field))
+        cost += Cost.flat(self._tokens(field, list(field.others.values())))
+        own = _slots(field, len(field.others) + len(field.loose), group)
+        return cost + Cost(own.table, _slots(field, len(field.values), group).inline)
+
+    # Estimating tokens.
+
+    def _cells(self, field: Field, values: Sequence[Json], group: Group) -> Cost:
+        return Cost.flat(self._tokens(field, values)) + _slots(field, len(values), group)
+
+    def _loose_tokens(self, field: Field) -> float:
+        """What the members cost that only one row has."""
+        some = sample(list(field.loose.values()), _SAMPLE)
         tokens = sum(
             self._census.key_tokens(key) + 1 + self._each(value)
             for members in some
             for key, value in members.items()
         )
-        cost += Cost.flat(tokens * len(loose) / len(some) if some else 0)
-        cost += Cost.flat(self._tokens(field, list(field.others.values())))
-        own = _slots(field, len(field.others) + len(loose), group)
-        return cost + Cost(own.table, _slots(field, len(field.values), group).inline)
+        return tokens * len(field.loose) / len(some) if some else 0
 
     def _others(self, field: Field, taken: Collection[int]) -> Cost:
         rows = zip(field.rows, field.values, strict=True)
@@ -200,6 +237,42 @@ class Planner:
             return tokens
         is_container = type(value) is dict or type(value) is list
         return each_if_shared(tokens, self._census.copies(value) if is_container else copies)
+
+
+def _is_constant(field: Field) -> bool:
+    return bool(field.path) and len(field.values) > 1 and len(field.counts) == 1
+
+
+def _filled(field: Field, kind: type) -> dict[int, Json]:
+    """By row, the field's objects or its arrays, without the empty ones."""
+    rows = zip(field.rows, field.values, strict=True)
+    return {row: value for row, value in rows if type(value) is kind and value}
+
+
+def _gather(holders: dict[int, Json], census: Census) -> Group | None:
+    """The contents of these arrays or maps as one group, if they are mostly records of a kind."""
+    is_map = type(next(iter(holders.values()))) is dict
+    runs = [holder.values() if is_map else holder for holder in holders.values()]
+    records = list(chain.from_iterable(runs))
+    kinds = Counter(map(type, records))
+    if len(records) < 2 or max(kinds[dict], kinds[list]) < 0.8 * len(records):
+        return None
+    spans = dict(zip(holders, pairwise(accumulate(map(len, runs), initial=0)), strict=True))
+    keys = list(chain.from_iterable(holders.values())) if is_map else None
+    return Group(Field((), range(len(records)), records, census), spans, keys)
+
+
+def _framing(group: Group, top: bool) -> Cost:
+    """What a group costs beyond its fields: headers and indents, or brackets."""
+    arrays = len(group.spans)
+    nested = arrays * _NESTED_TABLE_TOKENS + group.size * _INDENT_TOKENS
+    return Cost(_TABLE_TOKENS if top else nested, group.size + 2 * arrays)
+
+
+def _suits_table(group: Group, cost: Cost, top: bool) -> bool:
+    possible = group.root.way is Way.SPLIT and (top or group.keys is None)
+    long = group.size >= _COUNTED_ROWS * len(group.spans)
+    return possible and cost.table < cost.inline * (_COUNT_IS_WORTH if long else 1)
 
 
 def _slots(field: Field, cells: int, group: Group) -> Cost:
