@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from gcf_core.choose import encode_cheapest as encode_cheapest
     from gcf_core.errors import DecodeError as DecodeError
     from gcf_core.errors import EncodeError as EncodeError
     from gcf_core.generic import encode_generic as encode_generic
@@ -36,6 +37,7 @@ else:
         "decode": "reading",
         "decode_generic": "reading",
         "encode": "writing",
+        "encode_cheapest": "choose",
         "encode_generic": "generic",
         "encode_grouped": "generic.grouped",
     }

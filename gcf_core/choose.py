@@ -8,9 +8,10 @@ from gcf_core.cost import estimate_tokens, sample_tokens
 from gcf_core.errors import DecodeError, EncodeError
 from gcf_core.factoring import REWRITES, encode_factored
 from gcf_core.generic import encode_generic
+from gcf_core.generic.spelling import as_json
 from gcf_core.graph import encode_graph_value
 from gcf_core.reading import decode_generic
-from gcf_core.values import Json, dumps, same
+from gcf_core.values import Json, dumps, loads, same
 
 Form = Literal["graph", "factored", "plain", "json"]
 
@@ -23,6 +24,16 @@ _CLEARLY_CHEAPER = 0.8
 class Encoded(NamedTuple):
     text: str
     form: Form
+
+
+def encode_cheapest(value: Json, *, count: Callable[[str], int] = estimate_tokens) -> str:
+    """The text that the proxy would send for a whole value: GCF, or minified JSON if no dearer.
+
+    `count` gives a text's tokens, and settles close calls. Raises `EncodeError` as `encode` does.
+    """
+    # `cheapest` takes only what `loads` returns, so refuse what GCF cannot carry and copy the rest.
+    encode_generic(value)
+    return cheapest(loads(dumps(as_json(value))), count=count).text
 
 
 def cheapest(
