@@ -1,118 +1,177 @@
-"""Read and write JSON-RPC messages without changing a digit.
+"""JSON-RPC messages, for the relay and the transports alike: reading, building and editing them.
 
-Unlike data for GCF, a message may hold any number that its peers accept, and lone surrogates.
+A message keeps the bytes that it came as, and its body keeps every digit.
 """
 
 import json
 import re
-from collections.abc import Callable, Hashable
-from json.encoder import encode_basestring
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import isfinite
 
-from gcf_core.errors import EncodeError
-from gcf_core.values import Json, Number, exact_float, exact_int
+from gcf_core.values import Json, Number
+from gcf_proxy.system import exact_json
+from gcf_proxy.system.exact_json import outline as outline
+from gcf_proxy.system.exact_json import write as write
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+HEADER_MISMATCH = -32020
+# The errors by which a 2026-07-28 server is known, and the HTTP status of each.
+STATELESS_STATUS = {METHOD_NOT_FOUND: 404, HEADER_MISMATCH: 400, -32021: 400, -32022: 400}
+
+CANCELLED = "notifications/cancelled"
+PROGRESS = "notifications/progress"
+LISTEN = "subscriptions/listen"
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
+
+Id = str | int | float | Number
 
 
-class Message(NamedTuple):
-    """`faithful` is false if writing `body` would lose something: a repeated key, a bad byte."""
+@dataclass(frozen=True)
+class Message:
+    """A request, a notification, a reply or a batch of them.
+
+    `faithful` is false if writing `body` would lose something: a repeated key, a bad byte, or a
+    result that `skim` left unread.
+    """
 
     raw: bytes
     body: Json
     faithful: bool = True
 
+    @property
+    def id(self) -> Id | None:
+        """None for a notification."""
+        return as_id(field(self.body, "id"))
 
-class _RepeatedKey(Exception):
-    pass
+    @property
+    def method(self) -> str | None:
+        """None for a reply."""
+        method = field(self.body, "method")
+        return method if isinstance(method, str) else None
 
+    @property
+    def params(self) -> dict[str, Json]:
+        return as_object(field(self.body, "params"))
 
-def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
-    members = dict(pairs)
-    if len(members) != len(pairs):
-        raise _RepeatedKey
-    return members
+    @property
+    def meta(self) -> dict[str, Json]:
+        return as_object(self.params.get("_meta"))
 
+    @property
+    def stateless_version(self) -> str | None:
+        """The protocol version, which only requests of 2026-07-28 and later carry."""
+        version = self.meta.get(VERSION_KEY)
+        return version if isinstance(version, str) else None
 
-def _any_size(read: Callable[[str], Json]) -> Callable[[str], Json]:
-    def number(text: str) -> Json:
-        try:
-            return read(text)
-        except EncodeError:
-            return Number(text)
+    @property
+    def cancels(self) -> Id | None:
+        return as_id(self.params.get("requestId")) if self.method == CANCELLED else None
 
-    return number
+    @property
+    def batch(self) -> bool:
+        return isinstance(self.body, list) and bool(self.body)
 
+    @property
+    def members(self) -> list["Message"]:
+        """Those of a batch, or else this message alone."""
+        return self._split if self.batch else [self]
 
-def _decoder(hook: Callable[[list[tuple[str, Json]]], Json] | None) -> json.JSONDecoder:
-    return json.JSONDecoder(
-        object_pairs_hook=hook,
-        parse_float=_any_size(exact_float),
-        parse_int=_any_size(exact_int),
-        parse_constant=Number,
-    )
+    @property
+    def first(self) -> "Message":
+        return self.members[0]
 
+    @property
+    def requests(self) -> dict[Id, "Message"]:
+        return {m.id: m for m in self.members if m.method is not None and m.id is not None}
 
-_STRICT, _LENIENT = _decoder(_object), _decoder(None)
-_BETWEEN = re.compile(r"[ \t\r\n,]*")
-_STRING_OR_BRACKETS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|([\[{]+)|([\]}]+)')
+    @property
+    def answers(self) -> list[Id]:
+        return [m.id for m in self.members if m.method is None and m.id is not None]
+
+    @cached_property
+    def _split(self) -> list["Message"]:
+        return split_batch(self)
 
 
 def parse(raw: bytes) -> Message:
     """Raises ValueError if it is not JSON, and RecursionError if it is nested too deeply."""
-    try:
-        return Message(raw, _STRICT.decode(raw.decode().removeprefix("\ufeff")))
-    except (UnicodeDecodeError, _RepeatedKey):
-        return Message(raw, _LENIENT.decode(raw.decode("utf-8-sig", "replace")), faithful=False)
-
-
-def outline(raw: bytes) -> Json:
-    """The top two levels of a text too deep to parse, with null for the rest; None if not JSON."""
-    kept, start, depth = [], 0, 0
-    for found in _STRING_OR_BRACKETS.finditer(raw):
-        before, depth = depth, depth + len(found[1] or b"") - len(found[2] or b"")
-        if before <= 2 < depth:
-            kept.append(raw[start : found.start() + 2 - before])
-        elif depth <= 2 < before:
-            start = found.start() + before - 2
-    try:
-        return None if depth else parse(b"null".join([*kept, raw[start:]])).body
-    except (ValueError, RecursionError):
-        return None
+    return Message(raw, *exact_json.read(raw))
 
 
 def split_batch(batch: Message) -> list[Message]:
     """The members of a batch, each with its own bytes."""
-    text = batch.raw.decode(errors="surrogateescape")
-    members, position = [], text.index("[") + 1
-    for body in batch.body:
-        start = _BETWEEN.match(text, position).end()  # type: ignore[union-attr]
-        position = _LENIENT.raw_decode(text, start)[1]
-        raw = text[start:position].encode(errors="surrogateescape")
-        members.append(Message(raw, body, batch.faithful))
-    return members
+    pairs = zip(exact_json.elements(batch.raw), batch.body, strict=True)
+    return [Message(raw, body, batch.faithful) for raw, body in pairs]
 
 
-def write(body: Json) -> bytes:
-    # For a lone surrogate, backslashreplace gives the JSON escape.
-    return _write(body).encode(errors="backslashreplace")
+# Results can be megabytes, and the SDKs put the id at one end or the other. Matching there spares
+# the event loop a parse.
+_VERSION = rb'(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?'
+_ID = rb'"id"\s*:\s*(\d{1,18}|"[ !#-\[\]-~]*")\s*'
+_ID_THEN_RESULT = re.compile(rb"\s*\{\s*" + _VERSION + _ID + rb',\s*"result"')
+_RESULT_FIRST = re.compile(rb"\s*\{\s*" + _VERSION + rb'"result"')
+_ID_LAST = re.compile(rb",\s*" + _ID + rb'(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*\Z')
 
 
-def _write(value: Json) -> str:
-    if isinstance(value, str):
-        return encode_basestring(value)
-    if isinstance(value, dict):
-        members = [f"{encode_basestring(key)}:{_write(item)}" for key, item in value.items()]
-        return f"{{{','.join(members)}}}"
-    if isinstance(value, list):
-        return f"[{','.join([_write(item) for item in value])}]"
-    if value is None:
-        return "null"
-    return str(value).lower() if isinstance(value, bool) else str(value)
+def _result_id(raw: bytes) -> re.Match[bytes] | None:
+    if _RESULT_FIRST.match(raw):
+        return _ID_LAST.search(raw, max(0, len(raw) - 200))
+    return _ID_THEN_RESULT.match(raw)
 
 
-def request_id(body: dict[str, Json], key: str = "id") -> Hashable | None:
-    """The id, if it is of a type that a reply can be matched by."""
-    id_ = body.get(key)
-    return id_ if type(id_) in (int, str, float, Number) else None
+def skim(raw: bytes) -> Message:
+    """Enough of a message to route it: a result is left unread if the id can be found without it.
+
+    Raises ValueError if the bytes are not JSON-RPC.
+    """
+    if found := _result_id(raw):
+        return Message(raw, {"id": json.loads(found[1]), "result": None}, faithful=False)
+    try:
+        message = parse(raw)
+        for member in message.members:
+            _check(member)
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply") from None
+    return message
+
+
+def _check(message: Message) -> None:
+    body = as_object(message.body)
+    if message.id is None and body.get("id") is not None:
+        raise ValueError("a JSON-RPC id is a string or a number")
+    if message.method is None and "result" not in body and "error" not in body:
+        raise ValueError("a JSON-RPC message is an object with a method, a result or an error")
+
+
+def error_in(raw: bytes) -> dict[str, Json]:
+    """The error object of a reply; empty if it is anything else."""
+    error = {} if _result_id(raw) else _object_in(raw, "error")
+    return error if isinstance(error.get("code"), int) else {}
+
+
+def result_in(raw: bytes) -> dict[str, Json]:
+    """The result object of a reply; empty if it is anything else."""
+    return _object_in(raw, "result")
+
+
+def version_in(raw: bytes) -> str:
+    """The protocol version that the reply to initialize settles on."""
+    version = result_in(raw).get("protocolVersion")
+    return version if isinstance(version, str) else ""
+
+
+def _object_in(raw: bytes, key: str) -> dict[str, Json]:
+    try:
+        return as_object(field(parse(raw).body, key))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def field(value: Json, *path: str) -> Json:
@@ -122,5 +181,43 @@ def field(value: Json, *path: str) -> Json:
     return value
 
 
-def error_reply(id_: Json, code: int, text: str) -> bytes:
-    return write({"jsonrpc": "2.0", "id": id_, "error": {"code": code, "message": text}})
+def as_object(value: Json) -> dict[str, Json]:
+    return value if isinstance(value, dict) else {}
+
+
+def request_id(body: dict[str, Json], key: str = "id") -> Hashable | None:
+    """The id as it was spelled, if it is of a type that a reply can be matched by."""
+    id_ = body.get(key)
+    return None if as_id(id_) is None else id_
+
+
+def as_id(value: Json) -> Id | None:
+    """An id or a progress token, equal to any other spelling of it; None for any other type."""
+    return by_value(value) if type(value) in (str, int, float, Number) else None
+
+
+def by_value(value: Json) -> Json:
+    """A number without its spelling, since a peer may answer 1.50 with 1.5. Others as they are."""
+    if isinstance(value, Number) and isfinite(number := float(value)):
+        # An integer past 64 bits would lose digits as a float.
+        return int(value.text) if value.text.lstrip("-").isdigit() else number
+    return value
+
+
+def compose(**members: Json) -> bytes:
+    return write({"jsonrpc": "2.0", **members})
+
+
+def error_reply(id_: Json, code: int, text: str, data: Json = None) -> bytes:
+    error = {"code": code, "message": text}
+    return compose(id=id_, error=error if data is None else {**error, "data": data})
+
+
+def swap(raw: bytes, path: Sequence[str], new: bytes) -> tuple[bytes, bytes]:
+    """Put `new` in place of the member at `path`, which must exist, and change no other byte.
+
+    Returns the message and the bytes that were there.
+    """
+    found = _result_id(raw) if tuple(path) == ("id",) else None
+    start, end = found.span(1) if found else exact_json.span_of(raw, path)
+    return b"".join((raw[:start], new, memoryview(raw)[end:])), raw[start:end]

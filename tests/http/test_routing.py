@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcp.shared.inbound import classify_inbound_request, mcp_param_headers, x_mcp_header_map
 
+from gcf_proxy.relay.messages import skim, swap
 from gcf_proxy.transports.http import routing
-from gcf_proxy.transports.http.messages import read_message, swap
 from tests.http.fixture import wire
 from tests.http.harness import STATELESS
 
@@ -44,7 +44,7 @@ def test_id_is_found_and_swapped_wherever_it_stands(id_, result, extra, order, p
 
     swapped, old = swap(raw, ["id"], b"77")
 
-    assert read_message(raw).answers == [id_]
+    assert skim(raw).answers == [id_]
     assert swapped == json.dumps({**reply, "id": 77}, **style).encode()
     assert swap(swapped, ["id"], old)[0] == raw
 
@@ -56,7 +56,7 @@ def test_derived_headers_are_the_sdks_and_pass_our_own_check(zone, n, name):
     arguments = {"zone": zone, "deep": {"n": n}}
     params = {"name": name, "arguments": arguments, "_meta": STATELESS}
     raw = wire(id=1, method="tools/call", params=params)
-    call = read_message(raw).first
+    call = skim(raw).first
 
     headers = routing.derive(call, marks.of(call))
 
@@ -70,3 +70,29 @@ def test_derived_headers_are_the_sdks_and_pass_our_own_check(zone, n, name):
         wrong = {**headers, header: headers[header] + "1"}
         assert routing.mismatch(call, marks.of(call), wrong.items()) == header
         assert routing.mismatch(call, marks.of(call), [*headers.items(), (header, "")]) == header
+
+
+def test_an_id_matches_its_reply_however_the_server_spells_it():
+    for asked, answered in [("1.50", "1.5"), ("1e2", "100"), ("9" * 30, "9" * 30)]:
+        request = skim(f'{{"id":{asked},"method":"ping"}}'.encode())
+
+        assert list(request.requests) == skim(f'{{"id":{answered},"result":1}}'.encode()).answers
+
+
+def test_a_result_is_left_unread_and_the_message_says_so():
+    reply = skim(b'{"jsonrpc":"2.0","id":7,"result":' + b"[" * 10**5 + b"]" * 10**5 + b"}")
+
+    assert (reply.answers, reply.faithful) == ([7], False)
+
+
+def test_members_of_a_batch_keep_their_own_bytes():
+    members = ['{"id": 1, "method": "é]"}'.encode(), b'{"id":2,"result":1.50}']
+
+    batch = skim(b"[ " + b" ,\n".join(members) + b" ]")
+
+    assert [member.raw for member in batch.members] == members
+    assert (list(batch.requests), batch.answers) == ([1], [2])
+
+
+def test_id_is_swapped_after_a_byte_order_mark():
+    assert swap(b'\xef\xbb\xbf{"id":1,"result":2}', ["id"], b"7")[0].endswith(b'7,"result":2}')

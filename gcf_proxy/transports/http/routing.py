@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gcf_core.values import Json
-from gcf_proxy.transports.http.messages import Part, as_object, result_in
+from gcf_proxy.relay.messages import Message, as_object, by_value, field, result_in
 
 VERSION = "mcp-protocol-version"
 SESSION = "mcp-session-id"
@@ -46,7 +46,7 @@ class ToolMarks:
             else:
                 self._tools.pop(str(tool.get("name")), None)
 
-    def of(self, request: Part) -> Marks:
+    def of(self, request: Message) -> Marks:
         if request.method != "tools/call":
             return {}
         return self._tools.get(str(request.params.get("name")), {})
@@ -60,13 +60,13 @@ def _marks(schema: Json, path: tuple[str, ...]) -> Iterator[tuple[str, tuple[str
         yield from _marks(inner, (*path, key))
 
 
-def derive(request: Part, marks: Marks) -> dict[str, str]:
+def derive(request: Message, marks: Marks) -> dict[str, str]:
     """The headers that must go with this request."""
     values = _mirrored(request, marks)
     return {name: wrap(_text(value)) for name, value in values.items() if value is not None}
 
 
-def mismatch(request: Part, marks: Marks, headers: Iterable[tuple[str, str]]) -> str | None:
+def mismatch(request: Message, marks: Marks, headers: Iterable[tuple[str, str]]) -> str | None:
     """The first header that is missing, repeated, unwanted or at odds with the body."""
     values = _mirrored(request, marks)
     given: dict[str, str] = {}
@@ -77,15 +77,12 @@ def mismatch(request: Part, marks: Marks, headers: Iterable[tuple[str, str]]) ->
     return next((name for name in values if not _agrees(given.get(name), values[name])), None)
 
 
-def _mirrored(request: Part, marks: Marks) -> dict[str, Json]:
+def _mirrored(request: Message, marks: Marks) -> dict[str, Json]:
     values: dict[str, Json] = {VERSION: request.stateless_version, "mcp-method": request.method}
     if key := _NAMED_BY.get(request.method or ""):
         values["mcp-name"] = request.params.get(key)
     for name, path in marks.items():
-        value = request.params.get("arguments")
-        for step in path:
-            value = as_object(value).get(step)
-        values[name] = value
+        values[name] = by_value(field(request.params, "arguments", *path))
     return {name: None if isinstance(v, dict | list) else v for name, v in values.items()}
 
 

@@ -10,24 +10,26 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.types import Message as AsgiMessage
 
 from gcf_proxy import __version__
+from gcf_proxy.relay.messages import (
+    CANCELLED,
+    HEADER_MISMATCH,
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    PARSE_ERROR,
+    VERSION_KEY,
+    Id,
+    Message,
+    compose,
+    error_reply,
+    skim,
+)
 from gcf_proxy.store.redis import RedisStore
 from gcf_proxy.transports.http import routing
 from gcf_proxy.transports.http.downstream.access import Access, Caller, RefusalError
 from gcf_proxy.transports.http.downstream.connection import Connection
 from gcf_proxy.transports.http.downstream.gateway import RETRY_SOON, Gateway
 from gcf_proxy.transports.http.downstream.outlet import Outlet, event
-from gcf_proxy.transports.http.messages import (
-    CANCELLED,
-    HEADER_MISMATCH,
-    INVALID_PARAMS,
-    INVALID_REQUEST,
-    PARSE_ERROR,
-    VERSION_KEY,
-    Message,
-    error_reply,
-    read_message,
-    write,
-)
 
 _SESSION_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
@@ -74,7 +76,7 @@ class _Routes:
         try:
             response = await self._dispatch(Request(scope, receive), send_counted)
         except RefusalError as refusal:
-            response = _error(refusal.status, error_reply(None, str(refusal), INVALID_REQUEST))
+            response = _error(refusal.status, None, INVALID_REQUEST, str(refusal))
             response.headers.update(refusal.headers)
         except ClientDisconnect:
             return
@@ -143,10 +145,10 @@ class _Routes:
             if first.stateless_version is None or first.meta.get(_CAPABILITIES_KEY) is None:
                 lacking = _CAPABILITIES_KEY if first.stateless_version else VERSION_KEY
                 text = f"params._meta lacks {lacking}"
-                return _error(400, error_reply(first.id, text, INVALID_PARAMS))
+                return _error(400, first.id, INVALID_PARAMS, text)
             if name := routing.mismatch(first, self._gateway.marks.of(first), headers.items()):
                 text = f"the {name} header is missing, repeated or at odds with the body"
-                return _error(400, error_reply(first.id, text, HEADER_MISMATCH))
+                return _error(400, first.id, HEADER_MISMATCH, text)
         self._gateway.admit_requests(1)
         params = {k: v for k, v in headers.items() if k.startswith(routing.PARAM)}
         connection = self._gateway.open_stateless(caller, params)
@@ -161,7 +163,7 @@ class _Routes:
                 era="probe" if first.method == "server/discover" else "stateless",
             )
             if await _exchange(request, connection, message, outlet):
-                cancellation = write(method=CANCELLED, params={"requestId": first.id})
+                cancellation = compose(method=CANCELLED, params={"requestId": first.id})
         finally:
             connection.hang_up(cancellation)
         return None
@@ -200,7 +202,7 @@ class _Routes:
             except RefusalError as refusal:
                 # One HTTP error ends the Python SDK's SSE client, so the stream carries this one.
                 for id_ in requests:
-                    await session.refuse(error_reply(id_, str(refusal)))
+                    await session.refuse(error_reply(id_, INTERNAL_ERROR, f"gcf-proxy: {refusal}"))
                 return Response(status_code=202)
         await session.submit(message, session.stream)
         return Response(status_code=202)
@@ -223,11 +225,11 @@ class _Routes:
         body = (await self._read_body(request)).removeprefix(b"\xef\xbb\xbf").strip()
         try:
             if len(body) > _PARSE_INLINE_BYTES:
-                return await anyio.to_thread.run_sync(read_message, body)
-            return read_message(body)
+                return await anyio.to_thread.run_sync(skim, body)
+            return skim(body)
         except ValueError as error:
             code = INVALID_REQUEST if type(error) is ValueError else PARSE_ERROR
-            return _error(400, error_reply(None, f"cannot read the body: {error}", code))
+            return _error(400, None, code, f"cannot read the body: {error}")
 
     async def _read_body(self, request: Request) -> bytes:
         limits = self._gateway.limits
@@ -274,5 +276,6 @@ def _accepts_stream(request: Request) -> bool:
     return "text/event-stream" in request.headers.get("accept", "").lower()
 
 
-def _error(status: int, reply: bytes) -> Response:
+def _error(status: int, id_: Id | None, code: int, text: str) -> Response:
+    reply = error_reply(id_, code, f"gcf-proxy: {text}")
     return Response(reply, status, media_type="application/json")

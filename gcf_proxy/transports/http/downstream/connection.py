@@ -9,23 +9,24 @@ from typing import NamedTuple
 
 import anyio
 
-from gcf_proxy.system import logs
-from gcf_proxy.transports.bridge import Undelivered
-from gcf_proxy.transports.http.downstream.access import RefusalError
-from gcf_proxy.transports.http.downstream.outlet import Outlet
-from gcf_proxy.transports.http.messages import (
+from gcf_proxy.relay.messages import (
+    INTERNAL_ERROR,
     LISTEN,
     PROGRESS,
     SUBSCRIPTION_KEY,
     Id,
     Message,
-    Part,
+    as_id,
+    compose,
     error_in,
     error_reply,
-    read_message,
+    skim,
     version_in,
-    write,
 )
+from gcf_proxy.system import logs
+from gcf_proxy.transports.bridge import Undelivered
+from gcf_proxy.transports.http.downstream.access import RefusalError
+from gcf_proxy.transports.http.downstream.outlet import Outlet
 from gcf_proxy.transports.http.routing import SESSION
 
 _MAX_BACKLOG_MESSAGES = 256
@@ -33,7 +34,7 @@ _MAX_BACKLOG_BYTES = 16 << 20
 
 
 class _Pending(NamedTuple):
-    request: Part
+    request: Message
     outlet: Outlet
 
 
@@ -64,15 +65,15 @@ class Connection:
         if any(id_ in self.pending for id_ in requests):
             raise RefusalError(409, "a request with this id is still in flight")
         if outlet:
-            self.pending.update({id_: _Pending(part, outlet) for id_, part in requests.items()})
+            self.pending.update({id_: _Pending(each, outlet) for id_, each in requests.items()})
         try:
             await self._to_inbox.send(message.raw)
         except (anyio.ClosedResourceError, anyio.BrokenResourceError):
             if outlet and not outlet.open:
                 return  # `finish` has answered, with the reason.
             raise RefusalError(404, "the session has ended; initialize a new one") from None
-        for part in message.parts:
-            if part.cancels is not None and (cancelled := self.pending.pop(part.cancels, None)):
+        for each in message.members:
+            if each.cancels is not None and (cancelled := self.pending.pop(each.cancels, None)):
                 await self._close_if_unused(cancelled.outlet)
         if outlet and outlet.streams:
             await self._flush(outlet)
@@ -119,10 +120,10 @@ class Connection:
                     self.pending.pop(id_, None)
                     await self._close_if_unused(outlet)
                     continue
-                reply = error_reply(id_, reason)
+                reply = error_reply(id_, INTERNAL_ERROR, f"gcf-proxy: {reason}")
                 if orderly and request.method == LISTEN:
                     result = {"resultType": "complete", "_meta": {SUBSCRIPTION_KEY: id_}}
-                    reply = write(id=id_, result=result)
+                    reply = compose(id=id_, result=result)
                 with suppress(Undelivered):
                     await self.send(reply)
             if self.stream:
@@ -140,7 +141,7 @@ class Connection:
 
     async def send(self, message: bytes) -> None:
         try:
-            read = read_message(message)
+            read = skim(message)
         except ValueError:
             raise Undelivered from None
         named = read.first.cancels
@@ -175,16 +176,17 @@ class Connection:
         for _, other in waiting[1:]:
             await self._close_if_unused(other)
 
-    def _outlet_for(self, part: Part) -> Outlet | None:
+    def _outlet_for(self, message: Message) -> Outlet | None:
         """A request's own response keeps a message ahead of the reply, so it comes first.
 
         Only progress names its request. The rest goes with the newest, which is as good as any
         since they are all one client's.
         """
         usable = [w for w in self.pending.values() if w.outlet.open and w.outlet.streams]
-        if part.method == PROGRESS:
-            token = part.params.get("progressToken")
-            usable = [w for w in usable if w.request.meta.get("progressToken") == token] or usable
+        if message.method == PROGRESS:
+            token = as_id(message.params.get("progressToken"))
+            named = [w for w in usable if as_id(w.request.meta.get("progressToken")) == token]
+            usable = named or usable
         if usable:
             return usable[-1].outlet
         return self.stream if self.stream and self.stream.open else None

@@ -15,6 +15,7 @@ from anyio.abc import TaskGroup
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.memory import HTTP_REF_LENGTH
 from gcf_proxy.relay import Relay
+from gcf_proxy.relay.messages import LISTEN
 from gcf_proxy.store import Store
 from gcf_proxy.system import logs
 from gcf_proxy.transports.bridge import Peer, bridge
@@ -22,7 +23,6 @@ from gcf_proxy.transports.http.downstream.access import Caller, RefusalError
 from gcf_proxy.transports.http.downstream.connection import Connection
 from gcf_proxy.transports.http.downstream.metrics import Metrics
 from gcf_proxy.transports.http.downstream.shared import SharedServer
-from gcf_proxy.transports.http.messages import LISTEN
 from gcf_proxy.transports.http.routing import ToolMarks
 
 RETRY_SOON = {"retry-after": "1"}

@@ -9,8 +9,8 @@ from typing import Literal
 import anyio
 from starlette.types import Receive, Send
 
+from gcf_proxy.relay.messages import STATELESS_STATUS, error_in
 from gcf_proxy.transports.bridge import Undelivered
-from gcf_proxy.transports.http.messages import STATELESS_STATUS, error_in
 
 KEEPALIVE_SECONDS = 15
 # The Python SDK's client refuses an event over 1 MiB, but takes a JSON body of any size.

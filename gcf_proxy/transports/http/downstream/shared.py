@@ -11,24 +11,24 @@ from itertools import count
 
 import anyio
 
-from gcf_proxy.system import logs
-from gcf_proxy.transports.bridge import Peer
-from gcf_proxy.transports.http.messages import (
+from gcf_proxy.relay.messages import (
     CANCELLED,
     LISTEN,
     METHOD_NOT_FOUND,
     PROGRESS,
     SUBSCRIPTION_KEY,
     Id,
-    Part,
+    Message,
     as_id,
     as_object,
+    compose,
     error_reply,
-    read_message,
     result_in,
+    skim,
     swap,
-    write,
 )
+from gcf_proxy.system import logs
+from gcf_proxy.transports.bridge import Peer
 from gcf_proxy.transports.http.routing import ToolMarks
 
 _LOG = "notifications/message"
@@ -94,7 +94,7 @@ class SharedServer:
             if seat.request:
                 self._unsure_until = anyio.current_time() + _LINGER_SECONDS
                 with anyio.move_on_after(2, shield=True):
-                    await self.send(write(method=CANCELLED, params={"requestId": seat.number}))
+                    await self.send(compose(method=CANCELLED, params={"requestId": seat.number}))
 
     async def send(self, message: bytes) -> None:
         """Only `end` interrupts a write, since half a message would garble the next."""
@@ -107,52 +107,51 @@ class SharedServer:
 
     async def _route(self, raw: bytes) -> None:
         try:
-            message = read_message(raw)
+            message = skim(raw)
         except ValueError:
             logs.say(f"the server wrote: {raw[:1000].decode(errors='replace')}")
             return
-        part = message.first
         if message.batch:
             logs.warning("batch_dropped", reason="a stateless request cannot be answered by one")
-        elif part.method is not None and part.id is not None:
-            reason = "a stateless client takes no requests"
-            await self.send(error_reply(part.id, reason, METHOD_NOT_FOUND))
-        elif seat := self._owner(part):
-            seat.deliver(raw, part)
-            if part.method is None:
+        elif message.method is not None and message.id is not None:
+            reason = "gcf-proxy: a stateless client takes no requests"
+            await self.send(error_reply(message.id, METHOD_NOT_FOUND, reason))
+        elif seat := self._owner(message):
+            seat.deliver(message)
+            if message.method is None:
                 for other in self.seats.values():
                     other.outlasted_another = True
         else:
-            logs.debug("message_dropped", method=part.method, reason="no request can claim it")
+            logs.debug("message_dropped", method=message.method, reason="no request can claim it")
 
-    def _owner(self, part: Part) -> "Seat | None":
-        if part.method is None:
-            named = part.id
-        elif SUBSCRIPTION_KEY in part.meta:
-            named = as_id(part.meta[SUBSCRIPTION_KEY])
-        elif part.method == PROGRESS:
-            named = as_id(part.params.get("progressToken"))
-        elif part.method == CANCELLED:
-            named = part.cancels
+    def _owner(self, message: Message) -> "Seat | None":
+        if message.method is None:
+            named = message.id
+        elif SUBSCRIPTION_KEY in message.meta:
+            named = as_id(message.meta[SUBSCRIPTION_KEY])
+        elif message.method == PROGRESS:
+            named = as_id(message.params.get("progressToken"))
+        elif message.method == CANCELLED:
+            named = message.cancels
         else:
-            return self._only_candidate(part)
+            return self._only_candidate(message)
         seat = None if named is None else self.seats.get(named)
         return seat if seat and seat.request else None
 
-    def _only_candidate(self, part: Part) -> "Seat | None":
+    def _only_candidate(self, message: Message) -> "Seat | None":
         """A message that names no request is passed on only if it is clear whose it is."""
-        if "taskId" in part.params:
+        if "taskId" in message.params:
             return None
         candidates = [
             seat
             for seat in self.seats.values()
             if (request := seat.request)
             and request.method != LISTEN
-            and (part.method != _LOG or _LOG_LEVEL_KEY in request.meta)
+            and (message.method != _LOG or _LOG_LEVEL_KEY in request.meta)
         ]
         sure = len(candidates) == 1 and anyio.current_time() >= self._unsure_until
         # Only log lines are bound to come before their request's reply.
-        if sure and (part.method == _LOG or not candidates[0].outlasted_another):
+        if sure and (message.method == _LOG or not candidates[0].outlasted_another):
             return candidates[0]
         return None
 
@@ -162,7 +161,7 @@ class Seat:
 
     def __init__(self, shared: SharedServer, number: int) -> None:
         self.number = number
-        self.request: Part | None = None
+        self.request: Message | None = None
         """Set while the server owes a reply."""
         self.outlasted_another = False
         self._shared = shared
@@ -177,14 +176,14 @@ class Seat:
         raise anyio.EndOfStream
 
     async def send(self, message: bytes) -> None:
-        part, number = read_message(message).first, b"%d" % self.number
-        if part.method is None or part.method == CANCELLED:
+        sent, number = skim(message).first, b"%d" % self.number
+        if sent.method is None or sent.method == CANCELLED:
             # The id in these is the client's own, and here it would be some other request's.
             return
-        if part.id is not None:
-            self.request = part
+        if sent.id is not None:
+            self.request = sent
             message, self._id = swap(message, ["id"], number)
-            if part.meta.get("progressToken") is not None:
+            if sent.meta.get("progressToken") is not None:
                 message, self._token = swap(message, ["params", "_meta", "progressToken"], number)
         await self._shared.send(message)
 
@@ -198,18 +197,18 @@ class Seat:
         self.close()
         self._inbox.close()
 
-    def deliver(self, raw: bytes, part: Part) -> None:
-        if part.method is None:
-            raw = self._restore_reply(raw)
+    def deliver(self, message: Message) -> None:
+        if message.method is None:
+            raw = self._restore_reply(message.raw)
         elif self._inbox.statistics().current_buffer_used >= _MAX_UNREAD:
             # Waiting for one slow client would hold up all the others.
-            logs.debug("message_dropped", method=part.method, reason="the client is not reading")
+            logs.debug("message_dropped", method=message.method, reason="the client is not reading")
             return
         else:
-            raw = self._restore_notification(raw, part)
+            raw = self._restore_notification(message)
         with suppress(anyio.ClosedResourceError):
             self._to_inbox.send_nowait(raw)
-        if part.method == CANCELLED:
+        if message.method == CANCELLED:
             self._torn_down = True
 
     def _restore_reply(self, raw: bytes) -> bytes:
@@ -220,11 +219,12 @@ class Seat:
             raw = swap(raw, ["result", "_meta", SUBSCRIPTION_KEY], self._id)[0]
         return swap(raw, ["id"], self._id)[0]
 
-    def _restore_notification(self, raw: bytes, part: Part) -> bytes:
-        if SUBSCRIPTION_KEY in part.meta:
+    def _restore_notification(self, message: Message) -> bytes:
+        raw = message.raw
+        if SUBSCRIPTION_KEY in message.meta:
             raw = swap(raw, ["params", "_meta", SUBSCRIPTION_KEY], self._id)[0]
-        if part.cancels is not None:
+        if message.cancels is not None:
             return swap(raw, ["params", "requestId"], self._id)[0]
-        if part.method == PROGRESS and "progressToken" in part.params:
+        if message.method == PROGRESS and "progressToken" in message.params:
             return swap(raw, ["params", "progressToken"], self._token)[0]
         return raw

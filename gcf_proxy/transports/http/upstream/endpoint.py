@@ -16,7 +16,7 @@ import httpx2
 
 from gcf_core.values import Json
 from gcf_proxy import __version__
-from gcf_proxy.transports.http.messages import error_in
+from gcf_proxy.relay.messages import error_in
 from gcf_proxy.transports.http.routing import HEADER_NAME, ToolMarks
 from gcf_proxy.transports.http.upstream.oauth import SignIn, SignInError
 from gcf_proxy.transports.http.upstream.pool import Pool

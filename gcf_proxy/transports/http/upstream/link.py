@@ -5,7 +5,7 @@ from typing import Protocol
 
 import anyio
 
-from gcf_proxy.transports.http.messages import Message
+from gcf_proxy.relay.messages import Message
 
 Deliver = Callable[[bytes], Awaitable[None]]
 

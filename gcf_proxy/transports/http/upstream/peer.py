@@ -13,23 +13,24 @@ import anyio
 from anyio.abc import TaskGroup
 
 from gcf_core.values import Json
-from gcf_proxy.system import logs
-from gcf_proxy.transports.http import routing
-from gcf_proxy.transports.http.messages import (
+from gcf_proxy.relay.messages import (
     HEADER_MISMATCH,
+    INTERNAL_ERROR,
     INVALID_REQUEST,
     LISTEN,
     STATELESS_STATUS,
     Id,
     Message,
+    compose,
     error_in,
     error_reply,
-    read_message,
     result_in,
+    skim,
     swap,
     version_in,
-    write,
 )
+from gcf_proxy.system import logs
+from gcf_proxy.transports.http import routing
 from gcf_proxy.transports.http.upstream.endpoint import (
     Endpoint,
     SessionLostError,
@@ -79,9 +80,11 @@ class RemotePeer:
 
     async def send(self, message: bytes) -> None:
         try:
-            call = Call(read_message(message))
+            call = Call(skim(message))
         except ValueError as error:
-            refusal = error_reply(None, f"not sent to the server: {error}", INVALID_REQUEST)
+            refusal = error_reply(
+                None, INVALID_REQUEST, f"gcf-proxy: not sent to the server: {error}"
+            )
             self._tasks.start_soon(self._deliver, refusal)
             return
         if call.message.first.method is None:
@@ -146,13 +149,13 @@ class RemotePeer:
 
     def _failure_reply(self, id_: Id, error: UpstreamError) -> bytes:
         if not isinstance(error, StatusError) or not error.rpc:
-            return error_reply(id_, str(error), data=error.data)
+            return error_reply(id_, INTERNAL_ERROR, f"gcf-proxy: {error}", error.data)
         body = self._endpoint.target.redact(error.body.decode(errors="replace")).encode()
         with suppress(ValueError):
-            if read_message(body).answers == [id_]:
+            if skim(body).answers == [id_]:
                 return body
         # A server that refuses a request before parsing it cannot give its id.
-        return write(id=id_, error=error_in(body) or error.rpc)
+        return compose(id=id_, error=error_in(body) or error.rpc)
 
     async def _post(self, call: Call) -> None:
         first = call.message.first
@@ -203,7 +206,7 @@ class RemotePeer:
         meta = {key: value for key, value in first.meta.items() if key != "progressToken"}
         params: dict[str, Json] = {"_meta": meta}
         for _ in range(_MAX_LISTING_PAGES):
-            listing = read_message(write(id=0, method="tools/list", params=params))
+            listing = skim(compose(id=0, method="tools/list", params=params))
             page = result_in(await self._own_call(await self._current_link(), listing))
             if not (cursor := page.get("nextCursor")):
                 break
@@ -271,7 +274,7 @@ class RemotePeer:
     async def _own_call(self, link: Link, message: Message) -> bytes:
         if message.requests:
             own_id = f'"gcf-proxy-{secrets.token_hex(8)}"'.encode()
-            message = read_message(swap(message.raw, ["id"], own_id)[0])
+            message = skim(swap(message.raw, ["id"], own_id)[0])
         call = Call(message, own=True)
         self._set_headers(call)
         self._calls.update(dict.fromkeys(call.owed, call))
@@ -280,7 +283,7 @@ class RemotePeer:
 
     async def _deliver(self, raw: bytes) -> None:
         try:
-            answers = read_message(raw).answers
+            answers = skim(raw).answers
         except ValueError as error:
             logs.warning("upstream_sent_no_json_rpc", reason=str(error), bytes=len(raw))
             return

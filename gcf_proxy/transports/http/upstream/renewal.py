@@ -5,7 +5,7 @@ None of it has any effect beyond the session, so saying it again is safe.
 
 from collections.abc import Awaitable, Callable
 
-from gcf_proxy.transports.http.messages import Message, error_in, version_in
+from gcf_proxy.relay.messages import Message, error_in, version_in
 from gcf_proxy.transports.http.routing import wrap
 from gcf_proxy.transports.http.upstream.endpoint import UpstreamError
 from gcf_proxy.transports.http.upstream.link import Call, Link

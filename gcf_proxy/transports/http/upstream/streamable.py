@@ -9,14 +9,14 @@ import anyio
 import httpx2
 from anyio.abc import TaskGroup
 
-from gcf_proxy.system import logs
-from gcf_proxy.transports.http.messages import (
+from gcf_proxy.relay.messages import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
     METHOD_NOT_FOUND,
     Id,
-    read_message,
+    skim,
 )
+from gcf_proxy.system import logs
 from gcf_proxy.transports.http.routing import SESSION, VERSION
 from gcf_proxy.transports.http.upstream.endpoint import (
     Endpoint,
@@ -185,7 +185,7 @@ def _session_is_unknown(error: StatusError, owed: set[Id]) -> bool:
     # Some servers map a handler's error to a status. Such a call has run.
     ran = False
     with suppress(ValueError):
-        ran = code in _HANDLER_ERRORS and not owed.isdisjoint(read_message(error.body).answers)
+        ran = code in _HANDLER_ERRORS and not owed.isdisjoint(skim(error.body).answers)
     if error.status == 404:
         return code != METHOD_NOT_FOUND and (not ran or b"session" in body)
     # Servers built from the TypeScript SDK's examples say 400 where the specification says 404.
