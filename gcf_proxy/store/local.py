@@ -2,11 +2,12 @@
 
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable
 
+from cachetools import TTLCache
+
 # What Python spends on an entry besides its key and value, so that tiny entries are bounded too.
-_OVERHEAD = 256
+_OVERHEAD = 384
 
 
 class LocalStore:
@@ -21,52 +22,37 @@ class LocalStore:
         *,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._max_bytes = max_bytes
-        self._max_age = max_age
-        self._clock = clock
-        self._entries: OrderedDict[str, tuple[float, bytes]] = OrderedDict()
-        self._bytes = 0
+        # The cache sizes only what it holds, so an entry carries its key as well.
+        self._entries: TTLCache[str, tuple[str, bytes]] = TTLCache(
+            max_bytes, max_age, timer=clock, getsizeof=_size
+        )
         self._lock = threading.Lock()
 
     def get(self, key: str) -> bytes | None:
         with self._lock:
-            self._evict()
-            if key not in self._entries:
+            if (entry := self._entries.get(key)) is None:
                 return None
-            _, value = self._entries.pop(key)
-            self._entries[key] = self._clock(), value
-            return value
+            # Only a write restarts an entry's age.
+            self._entries[key] = entry
+            return entry[1]
 
     def add(self, key: str, value: bytes) -> bool:
         with self._lock:
-            self._evict()
             return key not in self._entries and self._insert(key, value)
 
     def put(self, key: str, value: bytes) -> None:
         with self._lock:
-            if key in self._entries:
-                self._drop(key)
+            # The old value must go even if the new one is too large to keep.
+            self._entries.pop(key, None)
             self._insert(key, value)
 
     def _insert(self, key: str, value: bytes) -> bool:
-        if _size(key, value) > self._max_bytes:
-            return False
-        self._entries[key] = self._clock(), value
-        self._bytes += _size(key, value)
-        self._evict()
-        return True
-
-    def _drop(self, key: str) -> None:
-        self._bytes -= _size(key, self._entries.pop(key)[1])
-
-    def _evict(self) -> None:
-        oldest_allowed = self._clock() - self._max_age
-        while self._entries:
-            key, (used, _) = next(iter(self._entries.items()))
-            if used >= oldest_allowed and self._bytes <= self._max_bytes:
-                return
-            self._drop(key)
+        fits = _size((key, value)) <= self._entries.maxsize
+        if fits:
+            self._entries[key] = key, value
+        return fits
 
 
-def _size(key: str, value: bytes) -> int:
+def _size(entry: tuple[str, bytes]) -> int:
+    key, value = entry
     return len(key) + len(value) + _OVERHEAD
