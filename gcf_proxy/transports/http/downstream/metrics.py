@@ -1,20 +1,23 @@
 """What /metrics reports, in the Prometheus text format. No label holds text from a client."""
 
-import threading
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    disable_created_metrics,
+    generate_latest,
+)
+from prometheus_client.core import GaugeMetricFamily
 
 from gcf_proxy.ledger.records import CallRecord, Recorder
 
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0)
-_FAMILIES = {
-    "http_responses_total": ("counter", "HTTP responses by status."),
-    "results_total": ("counter", "Tool results and listings by encoding."),
-    "tokens_total": ("counter", "Tokens as the server sent them, minified, and as delivered."),
-    "added_seconds": ("histogram", "Time that the proxy added to a result."),
-    "sessions": ("gauge", "Open sessions and shared server processes."),
-    "requests_in_flight": ("gauge", "Requests that await a reply."),
-    "store_up": ("gauge", "0 if the last call to the shared store failed."),
+_GAUGES = {
+    "sessions": "Open sessions and shared server processes.",
+    "requests_in_flight": "Requests that await a reply.",
+    "store_up": "0 if the last call to the shared store failed.",
 }
 
 
@@ -22,10 +25,34 @@ class Metrics:
     """A `Recorder` that counts what passes through it to another."""
 
     def __init__(self, recorder: Recorder) -> None:
+        # Otherwise every series has a `_created` twin.
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self._recorder = recorder
-        self._samples: dict[str, dict[str, float]] = {name: {} for name in _FAMILIES}
-        self._statuses: Counter[int] = Counter()
-        self._lock = threading.Lock()
+        self._registry = registry = CollectorRegistry()
+        self._responses = Counter(
+            "gcf_proxy_http_responses_total",
+            "HTTP responses by status.",
+            ["status"],
+            registry=registry,
+        )
+        self._results = Counter(
+            "gcf_proxy_results_total",
+            "Tool results and listings by encoding.",
+            ["encoding"],
+            registry=registry,
+        )
+        self._tokens = Counter(
+            "gcf_proxy_tokens_total",
+            "Tokens as the server sent them, minified, and as delivered.",
+            ["stage", "tokenizer"],
+            registry=registry,
+        )
+        self._added = Histogram(
+            "gcf_proxy_added_seconds",
+            "Time that the proxy added to a result.",
+            buckets=_BUCKETS,
+            registry=registry,
+        )
 
     def record(self, make: Callable[[], CallRecord], size: int = 0) -> None:
         self._recorder.record(lambda: self._count(make()), size)
@@ -34,39 +61,26 @@ class Metrics:
         self._recorder.close()
 
     def responded(self, status: int) -> None:
-        self._statuses[status] += 1
+        self._responses.labels(status).inc()
 
-    def render(self, gauges: Mapping[str, int]) -> str:
-        with self._lock:
-            samples = {name: dict(series) for name, series in self._samples.items()}
-        samples["http_responses_total"] = {
-            f'{{status="{s}"}}': n for s, n in self._statuses.items()
-        }
-        samples.update({name: {"": value} for name, value in gauges.items()})
-        lines = []
-        for name, (kind, text) in _FAMILIES.items():
-            lines += [f"# HELP gcf_proxy_{name} {text}", f"# TYPE gcf_proxy_{name} {kind}"]
-            lines += [f"gcf_proxy_{name}{series} {n}" for series, n in samples[name].items()]
-        return "\n".join(lines) + "\n"
+    def render(self, gauges: Mapping[str, int]) -> bytes:
+        return generate_latest(self._registry) + generate_latest(_Gauges(gauges))
 
     def _count(self, record: CallRecord) -> CallRecord:
-        seconds = record.latency_ms / 1000
-        stages = {
-            "server": record.server_tokens,
-            "minified": record.minified_tokens,
-            "delivered": record.delivered_tokens,
-        }
-        with self._lock:
-            self._add("results_total", f'{{encoding="{record.encoding}"}}', 1)
-            for stage, tokens in stages.items():
-                labels = f'{{stage="{stage}",tokenizer="{record.tokenizer}"}}'
-                self._add("tokens_total", labels, tokens)
-            for bound in _BUCKETS:
-                self._add("added_seconds", f'_bucket{{le="{bound}"}}', int(seconds <= bound))
-            self._add("added_seconds", '_bucket{le="+Inf"}', 1)
-            self._add("added_seconds", "_sum", seconds)
-            self._add("added_seconds", "_count", 1)
+        self._results.labels(record.encoding).inc()
+        self._tokens.labels("server", record.tokenizer).inc(record.server_tokens)
+        self._tokens.labels("minified", record.tokenizer).inc(record.minified_tokens)
+        self._tokens.labels("delivered", record.tokenizer).inc(record.delivered_tokens)
+        self._added.observe(record.latency_ms / 1000)
         return record
 
-    def _add(self, name: str, series: str, amount: float) -> None:
-        self._samples[name][series] = self._samples[name].get(series, 0) + amount
+
+class _Gauges:
+    """One with no value gets no sample, since a `store_up` of 0 would be a false alarm."""
+
+    def __init__(self, values: Mapping[str, int]) -> None:
+        self._values = values
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        for name, text in _GAUGES.items():
+            yield GaugeMetricFamily(f"gcf_proxy_{name}", text, self._values.get(name))
