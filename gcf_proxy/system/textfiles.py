@@ -1,6 +1,5 @@
 """Read text and JSON files as people save them: with a BOM, in UTF-16, with CRLF, as JSON Lines."""
 
-import codecs
 import json
 import os
 import sys
@@ -10,15 +9,6 @@ from gcf_core.errors import EncodeError
 from gcf_core.values import Json, loads
 
 MAX_FILE_BYTES = 256 << 20
-
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 
 
 class InputError(ValueError):
@@ -49,7 +39,12 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 
 def decode(data: bytes) -> Decoded:
-    mark, encoding = _encoding_of(data)
+    encoding: str = json.detect_encoding(data)
+    mark = data[: len("".encode(encoding))]
+    # Python's codecs for marked text write their own mark and byte order, not the file's.
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if mark[0] == 0xFF else "-be"
+    encoding = encoding.removesuffix("-sig")
     body = data[len(mark) :]
     try:
         return Decoded(body.decode(encoding), mark, encoding)
@@ -128,13 +123,3 @@ def _read_bytes(path: str | os.PathLike[str]) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{name_of(path)} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
     return data
-
-
-def _encoding_of(data: bytes) -> tuple[bytes, str]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return mark, encoding
-    # Without a mark, UTF-16 shows in the zero half of its first, ASCII, character.
-    if data[1:2] == b"\0":
-        return b"", "utf-16-le"
-    return b"", "utf-16-be" if data[:1] == b"\0" else "utf-8"
