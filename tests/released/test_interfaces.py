@@ -3,6 +3,8 @@
 import json
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -62,9 +64,15 @@ def test_only_a_change_that_breaks_a_caller_counts(now, breaks):
     assert bool(surface.broken_calls(then, surface.parameters(now))) == breaks
 
 
+@pytest.fixture(scope="module")
+def options(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("help")), ThreadPoolExecutor(3) as pool:
+        return {command: pool.submit(surface.options, command) for command in FLAGS}
+
+
 @pytest.mark.parametrize("command", FLAGS)
-def test_command_keeps_its_flags_and_their_choices(command):
-    now = surface.options(command)
+def test_command_keeps_its_flags_and_their_choices(command, options):
+    now = options[command].result()
 
     assert FLAGS[command].keys() <= now.keys()
     for flag, (took, *choices) in FLAGS[command].items():
