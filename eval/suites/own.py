@@ -18,7 +18,7 @@ from eval.errors import EvalError
 from eval.suites.table import Path, Table, at, dotted, leaves, lists, members, spell
 from eval.suites.words import seeded
 from gcf_core.values import Json, dumps, loads
-from gcf_proxy.rewriting.finding import find_data
+from gcf_proxy.pipeline.detect.content import detect
 
 QUESTIONS = 30
 _TABLES = 3
@@ -47,9 +47,9 @@ async def _call(client: Client, tool: str, arguments: dict[str, Json]) -> CallTo
 def _data(result: CallToolResult, tool: str) -> Json:
     text = text_of(result, tool)
     content = [block.model_dump(by_alias=True, exclude_none=True) for block in result.content]
-    found = find_data(content, result.structured_content)
-    if found.data:
-        return max((data.value for data in found.data), key=lambda value: len(dumps(value)))
+    found = detect({"content": content, "structuredContent": result.structured_content}, "all")
+    if found.documents:
+        return max((each.value for each in found.documents), key=lambda value: len(dumps(value)))
     if found.refusal:
         raise EvalError(f"GCF cannot carry the result of {tool} ({found.refusal}).")
     structured = result.structured_content

@@ -20,10 +20,12 @@ _VERSION = "1"
 # Beyond one copy of its sources, a partial result may copy this many times its own length.
 _MAX_EXPANSION = 100
 _REF_LINE = re.compile(r"[ \t]*# ref=([0-9A-Za-z]+)\b")
+# For a client that cuts the middle of a result, the line stands there.
+_INNER_REF_LINE = re.compile(r"\n# ref=([0-9A-Za-z]+)\b")
 
 
 class Conversation:
-    """Remembers each result that ends in a `# ref=` line, for the partial results after it."""
+    """Remembers each result that has a `# ref=` line, for the partial results after it."""
 
     def __init__(self) -> None:
         self._known: dict[str, Known] = {}
@@ -39,10 +41,10 @@ class Conversation:
         found = _REF_LINE.match(last)
         if not looks_like_gcf(payload):
             result = read_whole(rest if found else payload)
-        elif "since" in read_header(payload):
-            result = read_partial(payload, self._known)
         else:
-            result = read_whole(text)
+            found = found or _INNER_REF_LINE.search(payload)
+            partial = "since" in read_header(payload)
+            result = read_partial(payload, self._known) if partial else read_whole(text)
         if not found:
             return _copy(result.value)
         result.ref = found[1]

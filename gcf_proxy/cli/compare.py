@@ -6,10 +6,11 @@ import sys
 
 from rich.text import Text
 
-from gcf_proxy.formats import LABELS, Written, write_as
+from gcf_proxy.api.documents import parse_document
+from gcf_proxy.api.formats import LABELS, Written, write_as
 from gcf_proxy.ledger.views.terminal import new_table, open_console
 from gcf_proxy.ledger.views.words import visible
-from gcf_proxy.system.textfiles import InputError, name_of, parse_json, read_text
+from gcf_proxy.system.textfiles import InputError, name_of, read_text
 from gcf_proxy.tokens.tokenizer import Tokenizer, default_tokenizer
 
 MAX_CHARACTERS = 10_000_000
@@ -39,12 +40,12 @@ def main(argv: list[str]) -> int:
         text = read_text(args.file)
         if len(text) > MAX_CHARACTERS:
             raise InputError(f"{name} has over {MAX_CHARACTERS:,} characters. Compare a sample.")
-        value = parse_json(text, name)
+        document = parse_document(text, name)
     except InputError as error:
         print(f"gcf-proxy: {visible(str(error))}", file=sys.stderr)
         return 1
     tokenizer = default_tokenizer(wait=_DOWNLOAD_SECONDS)
-    formats = write_as(LABELS, value, tokenizer)
+    formats = write_as(LABELS, document, tokenizer)
     if args.json:
         counts = {written.name: written.tokens for written in formats}
         print(json.dumps({"version": 1, "tokenizer": tokenizer.name, "tokens": counts}))

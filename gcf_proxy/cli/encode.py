@@ -1,14 +1,14 @@
-"""`gcf-proxy encode`: the text that the proxy would send for a JSON file."""
+"""`gcf-proxy encode`: the text that the proxy would send for the data in a file."""
 
 import argparse
 import sys
 
-from gcf_core.choose import cheapest
 from gcf_core.errors import EncodeError
-from gcf_core.values import dumps
-from gcf_proxy.rewriting.budget import Cost
+from gcf_proxy.api.documents import as_sent, parse_document
+from gcf_proxy.config.settings import Settings
+from gcf_proxy.pipeline.candidates import Candidates
 from gcf_proxy.system import logs
-from gcf_proxy.system.textfiles import InputError, name_of, parse_json, read_text
+from gcf_proxy.system.textfiles import InputError, name_of, read_text
 from gcf_proxy.tokens.tokenizer import default_tokenizer
 
 
@@ -17,7 +17,7 @@ def main(argv: list[str]) -> int:
         prog="gcf-proxy encode",
         description="Print the text that the proxy would send: GCF, or JSON where that is cheaper.",
     )
-    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="JSON (or stdin)")
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="data (or stdin)")
     parser.add_argument("--plain", action="store_true", help="no factoring, for other decoders")
     parser.add_argument(
         "--no-flatten", action="store_true", help="do not make columns of nested objects"
@@ -35,20 +35,13 @@ def main(argv: list[str]) -> int:
 
 def _encode(text: str, args: argparse.Namespace) -> str:
     try:
-        value = parse_json(text, name_of(args.file))
+        document = parse_document(text, name_of(args.file))
     except InputError as error:
         if args.force or not isinstance(error.__cause__, EncodeError):
             raise
         logs.say(f"{error} The proxy passes it on unchanged.")
         return text
-    tokenizer = default_tokenizer()
-    encoded = cheapest(
-        value,
-        plain=args.plain,
-        flatten=not args.no_flatten,
-        count=tokenizer.count,
-        allow_json=not args.force,
-    ).text
-    minified = dumps(value)
-    pays = args.force or Cost([encoded], tokenizer).at_most(Cost([minified], tokenizer))
-    return encoded if pays else minified
+    settings = Settings(plain=args.plain, flatten=not args.no_flatten)
+    if args.force:
+        return Candidates(document, text, settings, default_tokenizer()).forced().text
+    return as_sent(document, default_tokenizer(), settings)[0]

@@ -19,7 +19,9 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        argv = sys.argv[1:]
+        _leave_python_path_to_the_server()
     name, rest = (argv[0], argv[1:]) if argv and argv[0] in COMMANDS else ("wrap", argv)
     try:
         code: int = import_module(f"gcf_proxy.cli.{name}").main(rest)
@@ -31,3 +33,13 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return code
+
+
+def _leave_python_path_to_the_server() -> None:
+    """A client's entry sets PYTHONPATH for the server, whose modules must not shadow ours."""
+    if chosen := os.environ.get("PYTHONPATH"):
+        theirs = {os.path.abspath(folder) for folder in chosen.split(os.pathsep)}
+        home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+        standard = os.path.dirname(os.__file__)
+        # They go last, and not out, since the proxy's own libraries may be installed there.
+        sys.path.sort(key=lambda folder: folder in theirs and folder not in (home, standard))

@@ -46,6 +46,11 @@ def build_parser() -> argparse.ArgumentParser:
     add("--verbose", action="store_true", default=None, help="log each result to stderr")
 
     add = parser.add_argument_group("encoding").add_argument
+    add(
+        "--reader",
+        choices=["auto", "model", "program"],
+        help="who reads the results; a program gets JSON (auto: by the client's name)",
+    )
     add("--plain", action="store_true", default=None, help="no factoring, for other GCF decoders")
     add(
         "--no-flatten",

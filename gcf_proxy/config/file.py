@@ -1,13 +1,14 @@
 """Read the TOML config file into `Settings`. An error names the file and the key."""
 
 import tomllib
+from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from gcf_proxy.config.settings import MemoryMode, Settings, Structured, ToolRule
+from gcf_proxy.config.settings import MemoryMode, ReaderChoice, Settings, Structured, ToolRule
 from gcf_proxy.system.textfiles import InputError, read_text
 
 VERSION = 1
@@ -21,6 +22,7 @@ class _Encoding(BaseModel):
     min_size: Annotated[int, Field(ge=0)] | None = None
     structured: Structured | None = None
     memory: MemoryMode | None = None
+    reader: ReaderChoice | None = None
 
 
 class _Rule(_Encoding):
@@ -49,10 +51,15 @@ def load_settings(path: str) -> Settings:
             f"{path}: version {version} is newer than this gcf-proxy reads ({VERSION}). "
             "Upgrade gcf-proxy."
         )
+    return settings_of(table, path)
+
+
+def settings_of(table: Mapping[str, object], origin: str) -> Settings:
+    """The settings that a config's keys give. Raises `InputError`, which names `origin`."""
     try:
         file = _File.model_validate(table)
     except ValidationError as error:
-        raise InputError(f"{path}: {'; '.join(map(_describe, error.errors()))}.") from None
+        raise InputError(f"{origin}: {'; '.join(map(_describe, error.errors()))}.") from None
     return Settings(
         exclude=tuple(file.exclude),
         rules=tuple(ToolRule(glob, **rule.model_dump()) for glob, rule in file.tools.items()),

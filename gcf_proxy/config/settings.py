@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 Structured = Literal["auto", "keep"]
 MemoryMode = Literal["echo", "session", "off"]
+ReaderChoice = Literal["auto", "model", "program"]
 
 
 class ToolRule(NamedTuple):
@@ -17,6 +18,7 @@ class ToolRule(NamedTuple):
     min_size: int | None = None
     structured: Structured | None = None
     memory: MemoryMode | None = None
+    reader: ReaderChoice | None = None
 
 
 class Settings(NamedTuple):
@@ -31,6 +33,7 @@ class Settings(NamedTuple):
     ledger: bool = True
     stats_file: str | None = None
     verbose: bool = False
+    reader: ReaderChoice = "auto"
 
     def excludes(self, tool: str) -> bool:
         """Whether the tool's listing, calls and results pass untouched."""

@@ -47,12 +47,13 @@ class Outputs:
             except LedgerError as error:
                 self._warn(f"savings are not being recorded: {error}")
 
-    def finish(self, uncounted: int) -> None:
+    def finish(self, uncounted: int, *, summary: bool) -> None:
         if uncounted:
             self.write([], uncounted)
         if self.retrying:
             self._warn(f"some calls were not recorded: another program has locked {ledger_path()}.")
-        self._say(self._stats.summary())
+        if summary:
+            self._say(self._stats.summary())
 
     def _placeholder(self) -> CallRecord:
         """A row for a call that could not be counted, so that reports can say how many."""

@@ -121,7 +121,7 @@ def _summarise(report: Report, outcomes: list[_Outcome]) -> None:
             report.sources[outcome.encoding] += totals.saved
             continue
         report.sources["encoding"] += totals.server_tokens - outcome.full_tokens
-        # A result sent in full differs from its encoding only by the line that offers a handle.
+        # A result sent in full differs from its encoding only by the line that gives its ref.
         source = _MEMORY_SOURCES.get(outcome.encoding, "handles")
         report.sources[source] += outcome.full_tokens - totals.delivered_tokens
         results[outcome.server, outcome.tool].append(outcome)

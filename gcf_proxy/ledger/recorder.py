@@ -31,11 +31,17 @@ def open_recorder(*, ledger: bool, stats_file: str | None) -> Recorder:
 
 class BackgroundRecorder:
     def __init__(
-        self, *, ledger: bool, stats_file: str | None, max_bytes: int = MAX_QUEUE_BYTES
+        self,
+        *,
+        ledger: bool,
+        stats_file: str | None,
+        max_bytes: int = MAX_QUEUE_BYTES,
+        summary: bool = True,
     ) -> None:
         self._ledger = ledger
         self._stats_file = stats_file
         self._max_bytes = max_bytes
+        self._summary = summary
         self._changed = threading.Condition()
         self._queue: deque[tuple[Callable[[], CallRecord], int]] = deque()
         self._held = 0
@@ -88,7 +94,7 @@ class BackgroundRecorder:
             with self._changed:
                 idle = not (self._queue or self._uncounted or outputs.retrying)
                 if self._deadline is not None and (idle or self._overdue()):
-                    outputs.finish(uncounted=len(self._queue) + self._uncounted)
+                    outputs.finish(len(self._queue) + self._uncounted, summary=self._summary)
                     return
             self._wait(retrying=outputs.retrying)
 

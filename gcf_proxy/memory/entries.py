@@ -1,14 +1,14 @@
-"""What the store holds for one ref: a line of JSON, then the text of the whole result."""
+"""What the store holds for one ref: a line of JSON, then the whole result, compressed."""
 
 import json
+import zlib
 from typing import Any, NamedTuple
-from zlib import crc32
 
-_VERSION = 1
+_VERSION = 2
 
 
 class Seen(NamedTuple):
-    """A result that a ref stands for, with what is needed to decide whether to fetch it.
+    """A result that a ref stands for.
 
     `tool` and `call` are digests of the tool's name, and of its name and arguments.
     """
@@ -19,38 +19,71 @@ class Seen(NamedTuple):
     length: int
 
 
+class Whole(NamedTuple):
+    """A document, written whole: as `form`, which is "text", "json" or a form of GCF.
+
+    `digest` is of the server's own text. `notation`, `before` and `after` are the document's.
+    """
+
+    packed: bytes
+    length: int
+    form: str
+    digest: str = ""
+    notation: str = "json"
+    before: str = ""
+    after: str = ""
+
+    @classmethod
+    def of(cls, text: str, form: str) -> "Whole":
+        return cls(zlib.compress(text.encode(errors="surrogatepass"), 1), len(text), form)
+
+    @property
+    def text(self) -> str:
+        return zlib.decompress(self.packed).decode(errors="surrogatepass")
+
+
 class Entry(NamedTuple):
-    """A result as it was sent.
+    """A result, and how it was sent.
 
     `seen` lists the results that its ref stands for, the newest first, and `needs` those that it
     rests on. `steps` counts the deltas since the tool was last answered in full, and `spent` the
     characters of their edits. `symbols` is the JSON of a code graph's ids, if it was sent in part.
+    `same_as` names an entry with the same `whole`, which is then stored only there.
     """
 
-    text: str
+    whole: Whole
     seen: tuple[Seen, ...] = ()
     needs: tuple[str, ...] = ()
     steps: int = 0
     spent: int = 0
     symbols: str | None = None
+    same_as: str | None = None
 
 
 def pack(entry: Entry) -> bytes:
-    text = entry.text.encode()
-    # Recovery sends the text as it is, so damage to it must not go unnoticed.
-    head = json.dumps([_VERSION, crc32(text), *entry[1:]], separators=(",", ":"))
-    return b"%b\n%b" % (head.encode(), text)
+    body = b"" if entry.same_as else entry.whole.packed
+    fields = [_VERSION, zlib.crc32(body), entry.whole[1:], *entry[1:]]
+    return b"%b\n%b" % (json.dumps(fields, separators=(",", ":")).encode(), body)
 
 
 def unpack(data: bytes) -> Entry | None:
-    """None for an entry that is damaged, or that a replica of another version wrote."""
-    head, _, text = data.partition(b"\n")
+    """None for an entry that is damaged, or that a later release wrote."""
+    head, _, body = data.partition(b"\n")
     try:
         fields: list[Any] = json.loads(head)
-        version, checksum, seen, needs, steps, spent, symbols = fields
-        if version != _VERSION or checksum != crc32(text):
+        version, checksum, *fields = fields
+        # Recovery sends the text as it is, so damage to it must not go unnoticed.
+        if version not in (1, _VERSION) or checksum != zlib.crc32(body):
             return None
+        whole = _whole_of_version_1(body.decode()) if version == 1 else Whole(body, *fields.pop(0))
+        seen, needs, steps, spent, *rest = fields
         known = tuple(Seen(str(ref), tool, call, int(length)) for ref, tool, call, length in seen)
-        return Entry(text.decode(), known, tuple(needs), int(steps), int(spent), symbols)
-    except (ValueError, TypeError):
+        return Entry(whole, known, tuple(needs), int(steps), int(spent), *rest)
+    except (ValueError, TypeError, IndexError):
         return None
+
+
+def _whole_of_version_1(text: str) -> Whole:
+    header = text.partition("\n")[0] if text.startswith("GCF ") else ""
+    gcf = "graph" if "=graph" in header else "factored" if "factored=" in header else "plain"
+    return Whole.of(text, gcf if header else "json")

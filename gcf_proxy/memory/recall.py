@@ -1,15 +1,14 @@
-"""Choose which earlier results a reply rests on, and when to answer in full again."""
+"""Write a value as changes to earlier results: which to rest on, and when to start afresh."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from gcf_core.choose import Encoded
-from gcf_core.partial.compose import Partial, compose, unchanged_text
+from gcf_core.partial.compose import Partial, compose
 from gcf_core.partial.known import MAX_DELTA_CHAIN, Known, pieces
 from gcf_core.values import Json, dumps
-from gcf_proxy.memory.entries import Entry, Seen
-from gcf_proxy.memory.shelf import Shelf
+from gcf_proxy.memory.decoded import decoded
+from gcf_proxy.memory.earlier import Earlier
+from gcf_proxy.memory.entries import Entry, Seen, Whole
 
 # After this many deltas in a row, the whole result that they began from lies far back.
 MAX_STEPS = 24
@@ -21,97 +20,92 @@ _SUPERSEDED = 100_000
 _RELATED = 150
 
 
-class Reply(NamedTuple):
-    """A partial result, the entry to store for it, and its value if that has been decoded."""
+class Recalled(NamedTuple):
+    """A partial result, and the entry to store for it."""
 
-    text: str
-    encoding: str
+    partial: Partial
     entry: Entry
-    result: Known | None = None
+
+    @property
+    def encoding(self) -> str:
+        return "unchanged" if self.partial.unchanged else "delta" if self.partial.base else "dedup"
 
 
 class Recall:
-    """The results that one call vouches for, fetched as they are needed."""
+    """The search for one value's partial result."""
 
-    def __init__(self, shelf: Shelf, seen: list[Seen], get: Callable[[str], Entry | None]) -> None:
-        self._shelf = shelf
-        self._seen = seen
-        self._get = get
+    def __init__(self, value: Json, whole: Whole, earlier: Earlier, *, plain: bool) -> None:
+        self._value = value
+        self._whole = whole
+        self._earlier = earlier
+        self._plain = plain
+        self._last = earlier.latest_answer() or Entry(whole)
 
-    def reply(self, value: Json, full: Encoded, call: Seen, plain: bool) -> Reply | None:
-        if same := self._unchanged(full, call):
-            return same
-        lead = next((seen for seen in self._seen if seen.call == call.call), None)
-        lead = lead or next((seen for seen in self._seen if seen.tool == call.tool), None)
-        last = (lead and self._get(lead.ref)) or Entry("")
-        if last.steps >= MAX_STEPS or last.spent >= len(full.text):
+    def find(self) -> Recalled | None:
+        if self._last.steps >= MAX_STEPS or self._last.spent >= self._whole.length:
             return None
-        partial = None
-        if len(last.needs) < MAX_DELTA_CHAIN:
-            partial = self._compose(value, full, call, plain, self._seen)
-        if partial is None and self._may_be_too_deep(last):
-            whole = [s for s in self._seen if (entry := self._get(s.ref)) and not entry.needs]
-            partial = self._compose(value, full, call, plain, whole[:MAX_DELTA_CHAIN])
-            if partial and last.needs and last.spent + len(partial.text) >= len(full.text):
-                return None
-        if partial is None:
+        partial = self._on_anything() or self._on_whole_results()
+        return partial and Recalled(partial, self._entry(partial))
+
+    def _on_anything(self) -> Partial | None:
+        if len(self._last.needs) >= MAX_DELTA_CHAIN:
             return None
-        result = partial.result
-        before = last if partial.base else Entry("")
-        spent = before.spent + int(len(partial.text) * (1 - partial.news)) if partial.base else 0
-        symbols = result.symbols and dumps([*map(list, result.symbols.items())])
-        entry = Entry(full.text, (), result.needs, before.steps + 1, spent, symbols or None)
-        encoding = "unchanged" if partial.unchanged else "delta" if partial.base else "dedup"
-        return Reply(partial.text, encoding, entry, result)
+        return self._compose([seen for seen, _ in self._earlier.stored()])
 
-    def _unchanged(self, full: Encoded, call: Seen) -> Reply | None:
-        """Equal values have equal texts, so the commonest case needs no decoding."""
-        for seen in self._seen:
-            entry = self._get(seen.ref) if seen.length == call.length else None
-            if entry and entry.text == full.text:
-                same = Entry(full.text, needs=(*entry.needs, seen.ref))
-                return Reply(unchanged_text(seen.ref), "unchanged", same)
-        return None
+    def _on_whole_results(self) -> Partial | None:
+        """Where the chain may have been too long, a shorter one that skips the deltas."""
+        last = self._last
+        if len(last.needs) < MAX_DELTA_CHAIN and len(self._earlier.seen) <= MAX_DELTA_CHAIN:
+            return None
+        whole = [seen for seen, entry in self._earlier.stored() if not entry.needs]
+        partial = self._compose(whole[:MAX_DELTA_CHAIN])
+        if partial and last.needs and last.spent + len(partial.text) >= self._whole.length:
+            return None
+        return partial
 
-    def _may_be_too_deep(self, last: Entry) -> bool:
-        return len(last.needs) >= MAX_DELTA_CHAIN or len(self._seen) > MAX_DELTA_CHAIN
+    def _entry(self, partial: Partial) -> Entry:
+        steps, spent = 1, 0
+        if partial.base:
+            steps += self._last.steps
+            spent = self._last.spent + int(len(partial.text) * (1 - partial.news))
+        symbols = partial.result.symbols
+        ids = dumps([*map(list, symbols.items())]) if symbols else None
+        return Entry(self._whole, (), partial.result.needs, steps, spent, ids)
 
-    def _compose(
-        self, value: Json, full: Encoded, call: Seen, plain: bool, among: list[Seen]
-    ) -> Partial | None:
-        same_call = [seen for seen in among if seen.call == call.call]
-        same_tool = [seen for seen in among if seen.tool == call.tool]
+    def _compose(self, among: list[Seen]) -> Partial | None:
+        same_call = [seen for seen in among if seen.call == self._earlier.call]
+        same_tool = [seen for seen in among if seen.tool == self._earlier.tool]
         likely = list(dict.fromkeys([*same_call[:1], *same_tool[:1]] or among[:1]))
-        if call.length > _SUPERSEDED:
+        if self._whole.length > _SUPERSEDED:
             among = [seen for seen in among if seen not in same_call[1:]]
-        known = self._load(among, likely, _SEARCHED)
-        if strangers := [
-            seen.ref for seen in among if seen.tool != call.tool and seen.ref in known
-        ]:
-            own = pieces(value)
-            enough = min(_RELATED, sum(map(len, own)) // 10)
-            for ref in strangers:
-                if known[ref].shares(own) < enough:
-                    del known[ref]
+        known = self._related(among, self._load(among, likely))
+        if not known:
+            return None
         bases = [known[seen.ref] for seen in likely if seen.ref in known]
-        graph = full.form == "graph"
-        if graph:
+        if graph := self._whole.form == "graph":
             # Any tool's graph will do, since ids carry over from one graph to the next.
             latest = next((k for k in known.values() if k.symbols is not None), None)
             bases += [latest] if latest and latest not in bases else []
-        if not known:
-            return None
         # A record is easier to find, and rests on less, where it was sent whole.
         sources = sorted(known.values(), key=lambda source: bool(source.needs))
-        return compose(value, bases, sources, graph=graph, plain=plain)
+        return compose(self._value, bases, sources, graph=graph, plain=self._plain)
 
-    def _load(self, among: list[Seen], likely: list[Seen], room: int) -> dict[str, Known]:
-        """The likely bases, and as many other results as fit in `room` characters."""
-        known: dict[str, Known] = {}
+    def _load(self, among: list[Seen], likely: list[Seen]) -> dict[str, Known]:
+        """The likely bases, and as many other results as there is time to search."""
+        known, room = dict[str, Known](), _SEARCHED
         for seen in among:
             size = 0 if seen in likely else seen.length
-            if size <= room and (entry := self._get(seen.ref)):
+            if size <= room:
                 room -= size
                 with suppress(ValueError):
-                    known[seen.ref] = self._shelf.decoded(seen.ref, entry)
+                    known[seen.ref] = decoded(seen.ref, self._earlier.entries[seen.ref])
         return known
+
+    def _related(self, among: list[Seen], known: dict[str, Known]) -> dict[str, Known]:
+        """`known` without the results of other tools that have little in common with this one."""
+        strangers = {seen.ref for seen in among if seen.tool != self._earlier.tool} & known.keys()
+        if not strangers:
+            return known
+        own = pieces(self._value)
+        enough = min(_RELATED, sum(map(len, own)) // 10)
+        return {r: k for r, k in known.items() if r not in strangers or k.shares(own) >= enough}

@@ -1,11 +1,12 @@
 """Refs: making them, and reading them from a `gcf_seen` argument."""
 
 import re
-import secrets
 import string
 
+SEEN = "gcf_seen"
+
 # Lower-case letters cost fewer tokens a bit than a mix with digits or capitals. 14 give 65 bits.
-HTTP_REF_LENGTH = 14
+REF_LENGTH, HTTP_REF_LENGTH = 6, 14
 
 MAX_SEEN = 16
 _MAX_ARGUMENT = 1000
@@ -14,6 +15,8 @@ _RECOVERY = re.compile(r"\bfull\s*:\s*([0-9A-Za-z]{1,64})\b", re.IGNORECASE)
 
 
 def new_ref(length: int) -> str:
+    import secrets
+
     number = secrets.randbelow(26**length)
     return "".join(string.ascii_lowercase[number // 26**place % 26] for place in range(length))
 

@@ -4,17 +4,27 @@ Does no I/O. All that the relay does not rewrite leaves as the very bytes that c
 """
 
 from collections.abc import Hashable
+from functools import partial
 
 from gcf_core.values import Json
-from gcf_proxy.config.settings import Settings
+from gcf_proxy.api.reporting import Reporter
+from gcf_proxy.api.scope import Scope
 from gcf_proxy.ledger.records import Recorder
+from gcf_proxy.pipeline.profiles import Profile, profile_of
 from gcf_proxy.relay.actions import Action, Stray, ToClient, ToServer, Work
 from gcf_proxy.relay.batches import relay_batch
-from gcf_proxy.relay.messages import Message, error_reply, field, outline, parse, request_id
-from gcf_proxy.relay.reporting import Reporter
+from gcf_proxy.relay.messages import (
+    CANCELLED,
+    LISTEN,
+    Message,
+    error_reply,
+    field,
+    outline,
+    parse,
+    request_id,
+)
+from gcf_proxy.relay.own_listing import OwnListing
 from gcf_proxy.relay.tools import Request, ToolTraffic
-from gcf_proxy.rewriting.clients import Client, client_named
-from gcf_proxy.store import Store
 
 CONNECTION_CLOSED = -32000
 _CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
@@ -24,26 +34,14 @@ _SERVER_KEY = "io.modelcontextprotocol/serverInfo"
 class Relay:
     """One connection between a client and a server. Call it from one thread.
 
-    `scope` names whose refs and listings these are in the store. `server` stands in the records
-    until the server gives its own name.
+    `server` stands in the records until the server gives its own name.
     """
 
-    def __init__(
-        self,
-        settings: Settings,
-        *,
-        store: Store,
-        recorder: Recorder,
-        scope: str,
-        session: str,
-        server: str,
-        ref_length: int = 6,
-    ) -> None:
-        self._reporter = Reporter(recorder, session, prompt=bool(settings.stats_file))
-        self._tools = ToolTraffic(settings, store, self._reporter, scope, ref_length)
-        self._tools.server_name = server
-        self.catalog = self._tools.catalog
-        self._client = Client()
+    def __init__(self, scope: Scope, *, recorder: Recorder, session: str, server: str) -> None:
+        self._reporter = Reporter(recorder, session, prompt=bool(scope.settings.stats_file))
+        self._tools = ToolTraffic(scope, self._reporter, server)
+        self._own_listing = OwnListing(scope.catalog)
+        self._profile = Profile()
         # Only the client's ids: the server numbers its own requests independently.
         self._pending: dict[Hashable, Request] = {}
 
@@ -59,7 +57,7 @@ class Relay:
         except (ValueError, RecursionError):
             return [ToServer(message)]
         if isinstance(parsed.body, list) and parsed.body:
-            return relay_batch(parsed, self._from_client)
+            return relay_batch(parsed, partial(self._from_client, in_batch=True))
         return self._from_client(parsed)
 
     def from_server(self, message: bytes, parsed: Message | None = None) -> list[Action]:
@@ -95,28 +93,31 @@ class Relay:
         answers = "result" in body or "error" in body
         return "jsonrpc" in body or (answers and request_id(body) in self._pending)
 
-    def _from_client(self, message: Message) -> list[Action]:
+    def _from_client(self, message: Message, *, in_batch: bool = False) -> list[Action]:
         body, forward = message.body, ToServer(message.raw)
         if not isinstance(body, dict) or not isinstance(method := body.get("method"), str):
             return [forward]
         params = body.get("params")
         params = params if isinstance(params, dict) else {}
         if (id_ := request_id(body)) is None:
-            if method == "notifications/cancelled":
+            if method == CANCELLED:
                 self._cancel(request_id(params, "requestId"))
             return [forward]
 
         info = params if method == "initialize" else params.get("_meta")
         name = field(info, "clientInfo" if method == "initialize" else _CLIENT_KEY, "name")
-        if isinstance(name, str) and name != self._client.name:
-            self._client = client_named(name)
+        if isinstance(name, str) and name != self._profile.name:
+            self._profile = profile_of(name)
 
-        request = Request(method, self._client)
+        request = Request(method, self._profile)
         # Two requests in flight with one id: neither reply can be tied to its tool.
-        self._pending[id_] = Request("", self._client) if id_ in self._pending else request
+        self._pending[id_] = Request("", self._profile) if id_ in self._pending else request
         if method == "tools/call" and isinstance(params.get("name"), str):
-            request.tool, request.arguments = params["name"], params.get("arguments")
-            return self._settling(self._tools.call(message, request), id_)
+            actions = self._settling(self._tools.call(message, request), id_)
+            return actions if in_batch else [*self._own_listing.before(message), *actions]
+        if method == "tools/list":
+            self._own_listing.forgo()
+            request.first_page = not params.get("cursor")
         if isinstance(params.get("taskId"), str):
             request.task_id = params["taskId"]
         return [forward]
@@ -132,18 +133,18 @@ class Relay:
         if "method" in body:
             task_id = field(body, "params", "taskId")
             if body["method"] == "notifications/tasks" and isinstance(task_id, str):
-                notice = Request("", self._client, task_id=task_id)
+                notice = Request("", self._profile, task_id=task_id)
                 return self._tools.task_result(message, ("params", "result"), notice)
-            if body["method"] == "notifications/cancelled" and isinstance(body.get("params"), dict):
+            if body["method"] == CANCELLED and isinstance(body.get("params"), dict):
                 # Any other id that a server cancels is that of a request of its own.
                 named = request_id(body["params"], "requestId")
-                if named in self._pending and self._pending[named].method == "subscriptions/listen":
+                if named in self._pending and self._pending[named].method == LISTEN:
                     self._cancel(named)
             return [forward]
 
         id_ = request_id(body)
         if (request := self._pending.get(id_)) is None:
-            return [forward]
+            return self._own_listing.take(message) if self._own_listing.asked(id_) else [forward]
         actions = self._reply(message, request) if isinstance(body.get("result"), dict) else None
         if actions is None:
             del self._pending[id_]
@@ -157,8 +158,8 @@ class Relay:
         if isinstance(name, str) and name:
             self._tools.server_name = name
         match request.method:
-            case "tools/call" if request.tool:
-                return self._tools.call_reply(message, request)
+            case "tools/call" if request.call:
+                return self._tools.call_reply(message, request, request.call)
             case "tools/list" if isinstance(result.get("tools"), list):
                 return self._tools.listing(message, request)
             case "tasks/result":

@@ -1,40 +1,29 @@
-"""The messages that the relay may change: tool listings, calls and results.
-
-This is the one boundary that contains a failed rewrite: it is logged, and the original goes on.
-"""
+"""Carry tool listings, calls and results between JSON-RPC and a `Scope`, which decides on them."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Literal
 
 from gcf_core.values import Json
-from gcf_proxy.config.settings import Settings
-from gcf_proxy.relay.actions import Action, ToClient, ToServer, Work
-from gcf_proxy.relay.catalog import ToolCatalog
-from gcf_proxy.relay.messages import Message, error_reply, field, write
-from gcf_proxy.relay.reporting import (
+from gcf_proxy.api.calls import Call
+from gcf_proxy.api.reporting import (
     Outcome,
     Reporter,
+    answer_outcome,
     listing_outcome,
-    recovery_outcome,
     result_outcome,
 )
-from gcf_proxy.rewriting.budget import within_limit
-from gcf_proxy.rewriting.clients import Client
-from gcf_proxy.rewriting.file_reads import reads_json_file
-from gcf_proxy.rewriting.listing import SEEN, Tool
-from gcf_proxy.rewriting.shapes import Rewritten, reason_to_skip
-from gcf_proxy.store import Store
+from gcf_proxy.api.scope import Reply, Scope
+from gcf_proxy.memory.refs import SEEN
+from gcf_proxy.pipeline import wording
+from gcf_proxy.pipeline.file_reads import file_read
+from gcf_proxy.pipeline.jobs import Decision
+from gcf_proxy.pipeline.profiles import Profile
+from gcf_proxy.pipeline.results import Result, text_result
+from gcf_proxy.relay.actions import Action, ToClient, ToServer, Work
+from gcf_proxy.relay.messages import INVALID_PARAMS, Message, error_reply, field, write
 from gcf_proxy.system import logs
-from gcf_proxy.tokens.tokenizer import default_tokenizer
-
-if TYPE_CHECKING:
-    from gcf_proxy.memory import Memory
-
-_VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
-_INVALID_PARAMS = -32602
 
 
 @dataclass(slots=True)
@@ -42,180 +31,123 @@ class Request:
     """A request of the client's that awaits its reply."""
 
     method: str
-    client: Client
-    tool: str = ""
-    arguments: Json = None
-    seen: Json = None
+    profile: Profile
+    call: Call | None = None
+    first_page: bool = True
     task_id: str = ""
-    reads_file: bool = False
     cancelled: bool = False
     repeat: bool = False
 
 
 class ToolTraffic:
-    def __init__(
-        self, settings: Settings, store: Store, reporter: Reporter, scope: str, ref_length: int
-    ) -> None:
-        self.catalog = ToolCatalog(settings, store, scope)
-        self.server_name = ""
-        self._settings = settings
-        self._store = store
-        self._reporter = reporter
+    def __init__(self, scope: Scope, reporter: Reporter, server_name: str) -> None:
+        self.server_name = server_name
         self._scope = scope
-        self._ref_length = ref_length
-        self._memories: dict[str, Memory] = {}
+        self._reporter = reporter
 
     def listing(self, message: Message, request: Request) -> list[Action]:
         """A page of tools/list, from the server."""
-        began = time.perf_counter()
+        began, result = time.perf_counter(), message.body["result"]
 
         def rewrite() -> list[Action]:
-            result = message.body["result"]
-            tools = self.catalog.learn(result["tools"], rewrite=message.faithful)
-            raw = message.raw
+            tools, raw = result["tools"], message.raw
+            if message.faithful:
+                tools = self._scope.list_tools(tools, request.profile)
             if tools != result["tools"]:
                 raw = write({**message.body, "result": {**result, "tools": tools}})
-            outcome = listing_outcome(request.client, result["tools"], tools, len(raw))
+            outcome = listing_outcome(request.profile, result["tools"], tools, len(raw))
             return [self._deliver(raw, outcome, request, began)]
 
         return self._using_store(rewrite, ToClient(message.raw))
 
     def call(self, message: Message, request: Request) -> list[Action]:
         """A tools/call, from the client."""
-        forward = ToServer(message.raw)
-        if not isinstance(request.arguments, dict) or self._settings.excludes(request.tool):
-            return [forward]
-        may_hold_gcf = b"GCF" in message.raw
-        if not may_hold_gcf and SEEN not in request.arguments:
-            return [forward]
-        prepare = partial(self._prepare, message, request, decode=may_hold_gcf)
-        if may_hold_gcf:
+        params, forward = message.params, ToServer(message.raw)
+        from_script = str(message.meta.get("callId")).startswith("exec-")
+        call = Call(params["name"], params.get("arguments"), request.profile, from_script)
+        request.call = call
+        prepare = partial(self._prepare, message, request, call)
+        if b"GCF" in message.raw:
             return [Work(partial(_contained, prepare, forward), len(message.raw))]
-        return self._using_store(prepare, forward)
+        return self._using_store(prepare, forward) if self._scope.may_prepare(call) else [forward]
 
-    def call_reply(self, message: Message, request: Request) -> list[Action]:
+    def call_reply(self, message: Message, request: Request, call: Call) -> list[Action]:
         """The reply to a tools/call: its result, or a task that will have one."""
-        result = message.body["result"]
-        request.reads_file = reads_json_file(request.arguments)
+        result, forward = message.body["result"], ToClient(message.raw)
         kind = result.get("resultType", "complete")
         task_id = result.get("taskId") if kind == "task" else field(result, "task", "taskId")
-        forward = ToClient(message.raw)
         if isinstance(task_id, str):
 
             def remember() -> list[Action]:
-                self.catalog.remember_task(task_id, request.tool, reads_file=request.reads_file)
+                facts = [call.tool, call.from_script, call.passed_seen, file_read(call.arguments)]
+                self._scope.catalog.remember_task(task_id, facts)
                 return [forward]
 
             return self._using_store(remember, forward)
         if kind != "complete":
             return [forward]
-        return self._using_store(partial(self._result, message, ("result",), request), forward)
+        job = partial(self._result, message, ("result",), request, call)
+        return self._using_store(job, forward)
 
     def task_result(
         self, message: Message, path: tuple[str, ...], request: Request
     ) -> list[Action]:
         """A message that may hold the result of `request.task_id` at `path`."""
-        forward = ToClient(message.raw)
+        forward, catalog = ToClient(message.raw), self._scope.catalog
         if not isinstance(field(message.body, *path), dict):
             return [forward]
 
         def look_up() -> list[Action]:
-            if (task := self.catalog.task(request.task_id)) is None:
-                return [forward]
-            request.tool, request.reads_file = task
-            request.repeat = not self.catalog.claim_result(request.task_id)
-            return self._result(message, path, request)
+            match catalog.task(request.task_id):
+                case [str(tool), bool(from_script), bool(passed_seen), reads]:
+                    call = Call(tool, None, request.profile, from_script, passed_seen)
+                    request.repeat = not catalog.claim_result(request.task_id)
+                    call = call._replace(is_task=True, file_read=reads)
+                    return self._result(message, path, request, call)
+            return [forward]
 
         return self._using_store(look_up, forward)
 
-    def _prepare(self, message: Message, request: Request, *, decode: bool) -> list[Action]:
-        tool, arguments = self.catalog.get(request.tool), request.arguments
-        mode = self._settings.for_tool(request.tool).memory
-        if SEEN in arguments and mode != "off" and not (tool and tool.owns_seen):
-            from gcf_proxy.memory import recovery_ref
-
-            request.seen = arguments[SEEN]
-            arguments = {key: value for key, value in arguments.items() if key != SEEN}
-            if ref := recovery_ref(request.seen):
-                if _wants_task(message):
-                    text = f"A task cannot fetch a stored result. Repeat the call without {SEEN}."
-                    return [ToClient(_own_reply(message, text, is_error=True))]
-                recover = partial(self._recover, message, request, self._memory(mode), ref)
-                gone = ToClient(_own_reply(message, _gone(ref), is_error=True))
-                return [Work(partial(_contained, recover, gone), overtakable=True)]
-        if decode and tool:
-            from gcf_proxy.rewriting.arguments import BadArgument, decode_arguments
-
-            try:
-                arguments = decode_arguments(arguments, tool.input_schema)
-            except BadArgument as error:
-                return [ToClient(_own_reply(message, str(error), is_error=True))]
-        if arguments == request.arguments:
+    def _prepare(self, message: Message, request: Request, given: Call) -> list[Action]:
+        call = request.call = self._scope.prepare(given, may_hold_gcf=b"GCF" in message.raw)
+        if call.recovers and _wants_task(message):
+            text = f"A task cannot fetch a stored result. Repeat the call without {SEEN}."
+            return [_refusal(message, text)]
+        if call.recovers:
+            answer = partial(self._answer, message, request, call)
+            failed = _refusal(message, wording.gone(call.recovers))
+            return [Work(partial(_contained, answer, failed), overtakable=True)]
+        if call.refusal:
+            return [_refusal(message, call.refusal)]
+        if call.arguments == given.arguments:
             return [ToServer(message.raw)]
-        request.arguments = arguments
-        params = {**message.body["params"], "arguments": arguments}
+        params = {**message.params, "arguments": call.arguments}
         return [ToServer(write({**message.body, "params": params}))]
 
-    def _recover(
-        self, message: Message, request: Request, memory: "Memory", ref: str
-    ) -> list[Action]:
+    def _answer(self, message: Message, request: Request, call: Call) -> list[Action]:
         began = time.perf_counter()
-        whole = memory.recover(
-            ref, lambda text: within_limit(request.client, [text], default_tokenizer())
-        )
-        text = _gone(ref) if whole is None else whole
-        raw = _own_reply(message, text, is_error=whole is None)
-        outcome = recovery_outcome(request.tool, request.client, text)
-        return [self._deliver(raw, outcome, request, began)]
+        decision, delivered = self._scope.answer(call)
+        result = decision.result or {}
+        outcome = answer_outcome(call.tool, call.profile, decision.encoding, result)
+        return [self._deliver(_own_reply(message, result), outcome, request, began, delivered)]
 
-    def _result(self, message: Message, path: tuple[str, ...], request: Request) -> list[Action]:
+    def _result(
+        self, message: Message, path: tuple[str, ...], request: Request, call: Call
+    ) -> list[Action]:
         began, result = time.perf_counter(), field(message.body, *path)
-        tool, settings = self.catalog.get(request.tool), self._settings.for_tool(request.tool)
-        may_drop = bool(tool and tool.may_drop_structured)
 
-        def reply(new: Rewritten | str) -> ToClient:
-            outcome = result_outcome(request.tool, request.client, result, new, len(message.raw))
-            if isinstance(new, str):
-                return self._deliver(message.raw, outcome, request, began)
-            raw = write(_replaced(message.body, path, new.result))
-            return self._deliver(raw, outcome, request, began, new.delivered)
+        def send(reply: Reply) -> list[Action]:
+            decision, raw = reply.decision, message.raw
+            outcome = result_outcome(call.tool, call.profile, result, decision, len(raw))
+            if decision.result:
+                raw = write(_replaced(message.body, path, decision.result))
+            return [self._deliver(raw, outcome, request, began, reply.delivered)]
 
-        reason = self._exemption(message, request, tool) or reason_to_skip(
-            result, settings.min_size, may_drop=may_drop
-        )
-        if reason:
-            return [reply(reason)]
-
-        def encode() -> list[Action]:
-            from gcf_proxy.rewriting.results import Policy, rewrite
-
-            recall = None
-            if tool and tool.takes_seen and settings.memory != "off":
-                recall = partial(
-                    self._memory(settings.memory).offer,
-                    tool=request.tool,
-                    arguments=request.arguments,
-                    seen=request.seen,
-                    # A task's result can be fetched again, by a caller that has lost it.
-                    partial_ok=not (tool.writes or request.task_id),
-                    plain=settings.plain,
-                )
-            try:
-                return [reply(rewrite(result, Policy(settings, request.client, may_drop, recall)))]
-            except Exception:
-                _log_failure()
-                return [reply("failed")]
-
-        return [Work(encode, len(message.raw), overtakable=True)]
-
-    def _exemption(self, message: Message, request: Request, tool: Tool | None) -> str | None:
-        if self._settings.excludes(request.tool):
-            return "excluded"
-        if tool and tool.widget:
-            return "widget"
-        if request.reads_file:
-            return "file_read"
-        return None if message.faithful else "malformed"
+        job = self._scope.screen(call, result) if message.faithful else Decision(reason="malformed")
+        if isinstance(job, Decision):
+            return send(Reply(job))
+        run = partial(_contained, lambda: send(self._scope.run(call, job)), ToClient(message.raw))
+        return [Work(run, len(message.raw), overtakable=True)]
 
     def _deliver(
         self,
@@ -245,49 +177,35 @@ class ToolTraffic:
 
         return ToClient(raw, after)
 
-    def _memory(self, mode: Literal["echo", "session"]) -> "Memory":
-        from gcf_proxy.memory import Memory
-
-        fresh = Memory(self._store, scope=self._scope, mode=mode, ref_length=self._ref_length)
-        return self._memories.setdefault(mode, fresh)
-
     def _using_store(self, job: Callable[[], list[Action]], fallback: Action) -> list[Action]:
         contained = partial(_contained, job, fallback)
-        return [Work(contained)] if self._store.shared else contained()
+        return [Work(contained)] if self._scope.waits_for_store else contained()
 
 
 def _contained(job: Callable[[], list[Action]], fallback: Action) -> list[Action]:
     try:
         return job()
     except Exception:
-        _log_failure()
+        logs.warning("could not rewrite a message, so it goes on as it came", exc_info=True)
         return [fallback]
-
-
-def _log_failure() -> None:
-    logs.warning("could not rewrite a message, so it goes on as it came", exc_info=True)
 
 
 def _replaced(body: Json, path: tuple[str, ...], value: Json) -> Json:
     return {**body, path[0]: _replaced(body[path[0]], path[1:], value)} if path else value
 
 
-def _gone(ref: str) -> str:
-    return f"Result {ref} is no longer stored. Repeat the call without {SEEN}."
-
-
 def _wants_task(call: Message) -> bool:
     """Under 2025-11-25, the only result that such a call may get is a task of the server's."""
-    params = call.body["params"]
-    return isinstance(params.get("task"), dict) and not field(params, "_meta", _VERSION_KEY)
+    return isinstance(call.params.get("task"), dict) and not call.stateless_version
 
 
-def _own_reply(call: Message, text: str, *, is_error: bool) -> bytes:
+def _refusal(call: Message, text: str) -> ToClient:
     if _wants_task(call):
-        return error_reply(call.body["id"], _INVALID_PARAMS, text)
-    result: dict[str, Json] = {"content": [{"type": "text", "text": text}]}
-    if is_error:
-        result["isError"] = True
-    if field(call.body, "params", "_meta", _VERSION_KEY):
-        result["resultType"] = "complete"
+        return ToClient(error_reply(call.body["id"], INVALID_PARAMS, text))
+    return ToClient(_own_reply(call, text_result(text, is_error=True)))
+
+
+def _own_reply(call: Message, result: Result) -> bytes:
+    if call.stateless_version:
+        result = {**result, "resultType": "complete"}
     return write({"jsonrpc": "2.0", "id": call.body["id"], "result": result})

@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from gcf_core.errors import EncodeError
@@ -56,10 +58,17 @@ def decode(data: bytes) -> Decoded:
 
 
 def parse_json(text: str, name: str) -> Json:
+    with reading_json(text, name):
+        return parse_value(text)
+
+
+@contextmanager
+def reading_json(text: str, name: str) -> Iterator[None]:
+    """Turns the errors of parsing this file's text into an `InputError` that names the cause."""
     if not text.strip():
         raise InputError(f"{name} is empty; expected JSON.")
     try:
-        return parse_value(text)
+        yield
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{name}: {where}: not valid JSON: {cause_of(error)}.") from None

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import anyio
 
+from gcf_proxy.api.scope import Scope
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.ledger.records import Recorder
 from gcf_proxy.relay import Relay
@@ -28,9 +29,7 @@ async def relay_stdio(
 ) -> Server:
     """Open the server and relay to it. Gives it back closed, for its exit code."""
     session = os.urandom(8).hex()
-    relay = Relay(
-        settings, store=store, recorder=recorder, scope=session, session=session, server=name
-    )
+    relay = Relay(Scope(settings, store, session), recorder=recorder, session=session, server=name)
     async with anyio.create_task_group() as signals:
         running = anyio.CancelScope()
         # This task outlasts the server, so that a second signal cannot cut its shutdown short.

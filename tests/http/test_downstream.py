@@ -264,7 +264,10 @@ def test_unknown_param_header_is_forwarded_and_the_clients_token_is_not(mock):
         client = service.client("stateless", authorization="Bearer mine")
         client.post(client.tool_call("echo"), **{"mcp-param-tenant": "blue"})
 
-    (request,) = mock.requests
+    listing, request = mock.requests
+    assert b"tools/list" in listing.body and not {"authorization", "mcp-param-tenant"} & {
+        *listing.headers
+    }
     assert request.headers["mcp-param-tenant"] == "blue" and "authorization" not in request.headers
     assert request.body == client.tool_call("echo")
 

@@ -122,6 +122,7 @@ def test_routing_headers_are_derived_even_for_a_tool_that_was_never_listed(mock,
 def test_lost_session_is_renewed_unseen_with_its_settings(mock, path):
     with Proxy("--upstream", mock.origin + path) as proxy:
         proxy.initialize()
+        proxy.ask(wire(id=1, method="tools/list"))
         proxy.ask(wire(id=1, method="logging/setLevel", params={"level": "debug"}))
         for uri in ("test://kept", "test://dropped"):
             proxy.ask(wire(id=1, method="resources/subscribe", params={"uri": uri}))

@@ -8,8 +8,9 @@ import toon_format
 import yaml
 
 from gcf_core.values import loads
+from gcf_proxy.api.formats import LABELS, write_as
 from gcf_proxy.cli import compare
-from gcf_proxy.formats import LABELS, write_as
+from gcf_proxy.pipeline.document import Document
 from gcf_proxy.tokens.tokenizer import Tokenizer
 from tests.needs import PROXY
 
@@ -68,7 +69,7 @@ def test_any_json_value_gets_a_table(text, tmp_path, capsys):
 
 
 def test_yaml_is_not_charged_for_escaping_emoji():
-    [written] = write_as(["yaml"], loads('{"mood": "🎉"}'), Tokenizer())
+    [written] = write_as(["yaml"], Document(loads('{"mood": "🎉"}')), Tokenizer())
 
     assert written.text == "mood: 🎉\n"
 

@@ -1,16 +1,23 @@
-"""A model that calls tools through `Memory`, and decodes every reply that it gets."""
+"""A model that calls tools through a `Scope`, and decodes every reply that it gets."""
 
 import random
+import re
+from typing import NamedTuple
 
-from gcf_core.choose import cheapest
-from gcf_core.cost import estimate_tokens
 from gcf_core.partial import Conversation
 from gcf_core.partial.compose import compose
 from gcf_core.partial.conversation import read_partial
 from gcf_core.partial.known import Known
-from gcf_core.values import same
-from gcf_proxy.memory import Memory
+from gcf_core.values import dumps, same
+from gcf_proxy.api.calls import Call
+from gcf_proxy.api.scope import Reply, Scope
+from gcf_proxy.config.settings import Settings
+from gcf_proxy.pipeline.choose import decide
+from gcf_proxy.pipeline.jobs import Job
+from gcf_proxy.pipeline.profiles import Profile
+from gcf_proxy.pipeline.results import text_result, texts_of
 from gcf_proxy.store import LocalStore
+from gcf_proxy.tokens.tokenizer import Tokenizer
 
 LAST = object()
 
@@ -48,12 +55,41 @@ def graph(numbers, name="qualified_name", edge_type="edge_type"):
     }
 
 
-def offer(memory, value, seen=None, tool="t", arguments=None, **options):
-    defaults = {"budget": lambda text: True, "partial_ok": True, "plain": False}
-    defaults["count"] = estimate_tokens
-    options = defaults | options
-    full = cheapest(value, plain=options["plain"])
-    return memory.offer(value, full, tool=tool, arguments=arguments, seen=seen, **options)
+class Offer(NamedTuple):
+    text: str
+    encoding: str
+    ref: str | None
+    delivered: object
+
+
+def memory_of(store, mode="echo", scope="scope", ref_length=6, **settings):
+    return Scope(Settings(memory=mode, **settings), store, scope, ref_length)
+
+
+def estimated(job):
+    return decide(job, Tokenizer())
+
+
+def offer(memory, value, seen=None, tool="t", arguments=None, decide=estimated):
+    """One call of a server that indents its JSON."""
+    entry = {"name": tool, "inputSchema": {}, "annotations": {"readOnlyHint": True}}
+    memory.list_tools([entry], Profile())
+    call, text = Call(tool, arguments, seen=seen), dumps(value, indent=4)
+    job = memory.screen(call, text_result(text))
+    decision, delivered = memory.run(call, job, decide) if isinstance(job, Job) else Reply(job)
+    assert decision.reason != "failed"
+    text = texts_of(decision.result)[0] if decision.result else text
+    return Offer(text, decision.encoding, ref_in(text), delivered)
+
+
+def ref_in(text):
+    found = re.search(r"^# ref=(\w+)", text, re.MULTILINE)
+    return found and found[1]
+
+
+def recover(memory, ref):
+    result = memory.answer(Call("t", recovers=ref), estimated).decision.result
+    return None if result.get("isError") else texts_of(result)[0]
 
 
 def delta(old, new):
@@ -68,7 +104,7 @@ def delta(old, new):
 class Talk:
     def __init__(self, store=None, mode="echo", scope="scope", **options):
         self.store = store or LocalStore()
-        self.memory = Memory(self.store, scope=scope, mode=mode, **options)
+        self.memory = memory_of(self.store, mode, scope, **options)
         self.conversation = Conversation()
         self.echo = mode == "echo"
         self.ref = None

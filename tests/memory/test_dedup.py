@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.conversation_scripts import SCRIPTS, list_then_get
 from gcf_core.values import dumps, loads
+from gcf_proxy.api.scope import decide_here
 from tests.memory.talk import Talk, graph, jobs
 
 
@@ -48,14 +49,16 @@ def test_id_that_two_different_objects_share_is_never_used_as_a_name():
     assert "(seen" not in talk.call({"found": twin, "n": 1}, tool="two").text
 
 
-def test_records_named_by_very_many_different_fields_still_decode():
+def test_records_named_by_very_many_different_fields_still_decode(shared):
     things = {f"k{n}": {f"k{n}_id": n, "text": f"{n} " * 99} for n in range(100)}
     talk = Talk()
-    talk.call(things, tool="all")
+    talk.call(things, tool="all", arguments={}, decide=decide_here)
+    talk.call(things, tool="all", arguments={}, decide=decide_here)
 
     for start in range(0, 100, 20):
         some = {"some": [[thing] for thing in list(things.values())[start : start + 40]]}
-        assert talk.call(some, tool=f"from{start}").encoding in ("dedup", "delta")
+        reply = talk.call(some, tool=f"from{start}", decide=decide_here)
+        assert reply.encoding in ("dedup", "delta")
 
 
 @pytest.mark.parametrize("keys", [(), ("qualifiedName", "edgeType")])
@@ -103,8 +106,8 @@ def test_graph_that_the_graph_profile_cannot_carry_still_gets_a_delta():
 @pytest.mark.parametrize("plain", [False, True])
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_partial_results_parse_with_the_reference_decoder(name, plain):
-    talk = Talk()
-    replies = [talk.call(c.value, tool=c.tool, plain=plain) for c in SCRIPTS[name]()[:6]]
+    talk = Talk(plain=plain)
+    replies = [talk.call(c.value, tool=c.tool) for c in SCRIPTS[name]()[:6]]
 
     partials = [reply.text for reply in replies if " since=" in reply.text]
 
@@ -114,7 +117,7 @@ def test_partial_results_parse_with_the_reference_decoder(name, plain):
         assert not (plain and "factored" in text.partition("\n")[0])
 
 
-def test_corpus_conversations_cost_at_most_12_percent_with_or_without_the_handle(shared, tokens):
+def test_corpus_conversations_cost_at_most_12_percent_with_or_without_the_ref(shared, tokens):
     shares = {"echo": [], "session": []}
     for file in (shared / "corpus" / "conversations").glob("*.jsonl"):
         values = [loads(json.loads(line)["text"]) for line in file.read_bytes().splitlines()]

@@ -6,10 +6,11 @@ import pytest
 
 from gcf_core.partial import Conversation
 from gcf_core.partial.known import MAX_DELTA_CHAIN
-from gcf_proxy.memory import HTTP_REF_LENGTH, Memory, recovery_ref
+from gcf_proxy.api.scope import decide_here
 from gcf_proxy.memory.recall import MAX_STEPS
+from gcf_proxy.memory.refs import HTTP_REF_LENGTH, recovery_ref
 from gcf_proxy.store import LocalStore
-from tests.memory.talk import Talk, graph, jobs, offer
+from tests.memory.talk import Talk, graph, jobs, memory_of, offer, recover
 
 PARTIAL = ("unchanged", "delta", "dedup")
 
@@ -66,7 +67,7 @@ def test_unchanged_reply_is_within_70_tokens_at_any_depth(tokens):
     talk = Talk()
     for turn in range(2 * MAX_DELTA_CHAIN):
         talk.call(step(turn))
-        reply = talk.call(step(turn), count=tokens)
+        reply = talk.call(step(turn), decide=decide_here)
         assert reply.encoding == "unchanged"
         assert tokens(reply.text) <= 70
 
@@ -87,42 +88,42 @@ def test_chain_whose_edits_have_cost_as_much_as_the_whole_ends():
     assert [talk.call(value).encoding == "delta" for value in values].count(False) >= 2
 
 
-def test_small_result_and_one_over_budget_get_no_ref():
-    talk = Talk()
-
-    assert talk.call(jobs(2)).ref is None
-    assert talk.call(jobs(), budget=lambda text: False).ref is None
+def test_small_result_gets_no_ref():
+    assert Talk().call(jobs(2)).ref is None
 
 
 def test_ref_that_fits_only_the_servers_own_text_waits_for_the_call_to_repeat():
-    talk = Talk()
-    limits = {"budget": lambda text: len(text) < 300, "ceiling": lambda text: True}
+    talk, series = Talk(), [[i, [i * 7 % 13, [i]]] for i in range(200)]
 
-    replies = [talk.call(jobs(), **limits) for _ in range(3)]
+    replies = [talk.call(series) for _ in range(3)]
 
     assert [bool(reply.ref) for reply in replies] == [False, True, True]
     assert replies[2].encoding == "unchanged"
 
 
-def test_tool_that_writes_is_answered_whole_and_can_still_be_built_on():
+def test_unchanged_poll_encodes_nothing_and_stores_no_second_copy(monkeypatch):
     talk = Talk()
-    talk.call(jobs())
+    first = talk.call(jobs(400))
+    monkeypatch.setattr("gcf_proxy.pipeline.candidates.cheapest", None)
 
-    assert talk.call(step(1, 40), partial_ok=False).encoding not in PARTIAL
-    assert talk.call(step(1, 40)).encoding == "unchanged"
+    polls = [talk.call(jobs(400)) for _ in range(3)]
+
+    assert {poll.encoding for poll in polls} == {"unchanged"}
+    sizes = [len(talk.store.get(f"scope:ref:{reply.ref}")) for reply in (first, polls[-1])]
+    assert sizes[1] < sizes[0] / 10
 
 
 def test_another_replica_can_use_a_ref_and_another_scope_cannot():
     talk = Talk(ref_length=HTTP_REF_LENGTH)
     for first in (0, 10, 20, 5):
-        talk.memory = Memory(talk.store, scope="scope", mode="echo", ref_length=HTTP_REF_LENGTH)
+        talk.memory = memory_of(talk.store, ref_length=HTTP_REF_LENGTH)
         reply = talk.call(graph(range(first, first + 100)))
     stranger = Talk(talk.store, scope="other")
 
     assert '"@5..@104"' in reply.text
     assert 26 ** len(reply.ref) >= 2**64
     assert stranger.call(graph(range(5, 105)), seen=reply.ref).encoding == "graph"
-    assert stranger.memory.recover(reply.ref) is None
+    assert recover(stranger.memory, reply.ref) is None
 
 
 def test_store_that_keeps_nothing_gives_whole_results_without_refs():
@@ -133,14 +134,14 @@ def test_store_that_keeps_nothing_gives_whole_results_without_refs():
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda _: b"", lambda _: b"\xff\n", lambda d: d[:-40], lambda d: d.replace(b"[1,", b"[2,", 1)],
+    [lambda _: b"", lambda _: b"\xff\n", lambda d: d[:-40], lambda d: d.replace(b"[2,", b"[3,", 1)],
 )
 def test_damaged_or_newer_entry_gives_a_whole_result(damage):
     talk = Talk()
     key = f"scope:ref:{talk.call(jobs()).ref}"
     talk.store.put(key, damage(talk.store.get(key)))
 
-    assert talk.memory.recover(talk.ref) is None
+    assert recover(talk.memory, talk.ref) is None
     assert talk.call(step(1, 40)).encoding not in PARTIAL
 
 
@@ -148,7 +149,7 @@ def test_recovered_result_is_whole_and_its_ref_vouches_for_nothing_else():
     talk = Talk()
     talk.call(jobs(seed=2), tool="other")
     talk.call(step(0))
-    text = talk.memory.recover(talk.call(step(1)).ref)
+    text = recover(talk.memory, talk.call(step(1)).ref)
     talk.conversation = Conversation()
     talk.ref = text.rpartition("# ref=")[2].split()[0]
 
@@ -177,7 +178,7 @@ def test_recovery_makes_a_session_forget_even_replies_still_under_way():
     first = talk.call(step(0))
     under_way = offer(talk.memory, step(1))
 
-    talk.memory.recover(first.ref)
+    recover(talk.memory, first.ref)
     under_way.delivered()
 
     assert talk.call(step(1)).encoding not in PARTIAL

@@ -7,9 +7,8 @@ import pytest
 
 from gcf_core.partial import Conversation
 from gcf_core.values import same
-from gcf_proxy.memory import Memory
 from tests.memory.edits import mutate
-from tests.memory.talk import graph, jobs, offer
+from tests.memory.talk import graph, jobs, memory_of, offer, recover, ref_in
 
 
 class LeakyStore(dict):
@@ -82,14 +81,14 @@ class World:
             del self.store[self.dice.choice(list(self.store)[-6:])]
 
     def restart(self):
-        self.memory = Memory(self.store, scope="scope", mode=self.mode)
+        self.memory = memory_of(self.store, self.mode)
 
     def lose_history(self):
         """Only the last reply's ref line is left, so the model asks for that result whole."""
         self.conversation, self.refs = Conversation(), []
-        if self.last and (text := self.memory.recover(self.last[0])):
+        if self.last and (text := recover(self.memory, self.last[0])):
             assert same(self.conversation.read(text), self.last[1])
-            self.refs.append(text.rpartition("# ref=")[2].split()[0])
+            self.refs += filter(None, [ref_in(text)])
 
     def run(self, steps):
         weights = {

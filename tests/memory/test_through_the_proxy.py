@@ -40,7 +40,7 @@ def test_sub_agent_on_the_parents_connection_gets_every_row_at_once():
 
 
 @pytest.mark.parametrize(("flag", "later"), [("--session", BEFORE), ("--delta", AFTER)])
-def test_without_the_handle_a_stub_says_how_to_get_the_whole_in_one_step(flag, later):
+def test_without_the_ref_a_stub_says_how_to_get_the_whole_in_one_step(flag, later):
     with scripted(calls(BEFORE, later, later)) as server, connect(server, [flag], False) as client:
         client.call("list_jobs")
         stub = client.call("list_jobs")

@@ -7,6 +7,7 @@ import re
 
 from gcf_core.partial import Conversation
 from gcf_core.values import dumps
+from gcf_proxy.api.scope import Scope
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.relay import Relay, ToClient, ToServer
 from gcf_proxy.relay.actions import complete
@@ -74,14 +75,12 @@ class Records:
 class Script:
     """One connection. Each method gives what came out, parsed."""
 
-    def __init__(self, *tools, client="tester", store=None, listed=True, **settings):
+    def __init__(self, *tools, client="tester", store=None, listed=True, scope=None, **settings):
         self._recorder = Records()
         self._ids = itertools.count(100)
         self.relay = Relay(
-            Settings(**settings),
-            store=store or LocalStore(),
+            scope or Scope(Settings(**settings), store or LocalStore(), "scope"),
             recorder=self._recorder,
-            scope="scope",
             session="session",
             server="command",
         )

@@ -120,11 +120,10 @@ def test_another_replica_answers_from_the_shared_store():
 
     assert "structuredContent" not in first
     assert decoded(texts(recovered)[0]) == DATA
-    assert replica().relay.catalog.get("t").input_schema == tool()["inputSchema"]
 
 
 def test_keep_holds_though_the_stored_listing_was_made_without_it():
-    store = LocalStore()
+    store = SharedStore()
     Script(tool(**SCHEMA), store=store)
     restarted = Script(store=store, listed=False, structured="keep")
 

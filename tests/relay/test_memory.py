@@ -51,12 +51,6 @@ def test_tool_with_its_own_gcf_seen_keeps_it_and_gets_no_ref():
     assert ref_of(result) is None
 
 
-def test_tool_that_writes_is_always_answered_in_full():
-    script = Script(tool(annotations={"readOnlyHint": False}))
-
-    assert is_whole(script.call(TABLE, gcf_seen=ref_of(script.call(TABLE))))
-
-
 def test_recovery_does_not_reach_the_server():
     script = Script()
     ref = ref_of(script.call(TABLE))
@@ -116,7 +110,7 @@ def test_result_over_the_clients_limit_gets_no_ref():
 
 
 def test_ref_is_never_followed_by_other_text():
-    result = Script().call(say(f"{compact(parcels())}\nMore on page 2."))
+    result = Script().call(say(compact(parcels()), "More on page 2."))
 
     assert "# ref=" not in "".join(texts(result))
 

@@ -164,7 +164,7 @@ def test_failure_inside_a_rewrite_forwards_the_original_and_logs_it(monkeypatch,
     def broken(*_, **__):
         raise ZeroDivisionError
 
-    monkeypatch.setattr("gcf_proxy.rewriting.results.cheapest", broken)
+    monkeypatch.setattr("gcf_proxy.pipeline.candidates.cheapest", broken)
     script = Script()
 
     assert script.call(say(TABLE)) == say(TABLE)

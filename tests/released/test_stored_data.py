@@ -139,7 +139,7 @@ def test_ref_in_the_store_is_built_on_and_recovered(store_url):
 
     with service(store_url) as proxy:
         client = proxy.client("stateless")
-        # No tools/list comes first, so the stored listing is read too.
+        # A client that had its list from the release need not ask again.
         delta = client.call("jobs", gcf_seen=refs[-1])
         recovered = [client.call("jobs", gcf_seen=f"full:{ref}") for ref in refs]
 

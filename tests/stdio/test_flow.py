@@ -79,15 +79,15 @@ class Queues:
 @pytest.fixture
 def held_encoder(monkeypatch):
     """Encoding of more than 50 rows waits until this event is set."""
-    from gcf_proxy.rewriting import results
+    from gcf_proxy.pipeline import candidates
 
-    release, cheapest = threading.Event(), results.cheapest
+    release, cheapest = threading.Event(), candidates.cheapest
 
     def waiting(value, **options):
         assert len(value) <= 50 or release.wait(60)
         return cheapest(value, **options)
 
-    monkeypatch.setattr(results, "cheapest", waiting)
+    monkeypatch.setattr(candidates, "cheapest", waiting)
     yield release
     release.set()
 
@@ -109,10 +109,10 @@ async def test_result_being_encoded_holds_up_neither_pings_nor_other_calls(held_
 
         order = [json.loads(await client.outgoing.receive())["id"] for _ in range(2)]
         held_encoder.set()
-        order.append(json.loads(await client.outgoing.receive())["id"])
+        last = await client.outgoing.receive()
         client.feed.close()
 
-    assert order == ["ping", "small", "large"]
+    assert order == ["ping", "small"] and b"GCF profile=" in last
 
 
 @pytest.mark.anyio

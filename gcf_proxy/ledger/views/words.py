@@ -15,7 +15,7 @@ SOURCE_LABELS = {
     "encoding": "Encoding",
     "dedup": "Dedup",
     "deltas": "Deltas",
-    "handles": "Handle lines",
+    "handles": "Ref lines",
     "recovery": "Results sent again",
     "listing": "Tool lists",
 }

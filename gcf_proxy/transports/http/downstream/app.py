@@ -149,9 +149,8 @@ class _Routes:
             if name := routing.mismatch(first, self._gateway.marks.of(first), headers.items()):
                 text = f"the {name} header is missing, repeated or at odds with the body"
                 return _error(400, first.id, HEADER_MISMATCH, text)
-        self._gateway.admit_requests(1)
         params = {k: v for k, v in headers.items() if k.startswith(routing.PARAM)}
-        connection = self._gateway.open_stateless(caller, params)
+        connection = await self._gateway.open_stateless(caller, params, first)
         cancellation = None
         try:
             if first.id is None:

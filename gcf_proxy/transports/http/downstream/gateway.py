@@ -1,21 +1,26 @@
 """The service's live state: who is connected, to which server, within what limits.
 
-Each session, and each stateless request, has a relay of its own, which is what keeps clients apart.
+Scopes keep clients apart: each session has its own, and stateless requests share their caller's.
 """
 
 import secrets
 from collections.abc import Callable, Mapping
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
 
 import anyio
+import anyio.to_thread
 from anyio.abc import TaskGroup
+from cachetools import LRUCache
 
+from gcf_proxy.api.scope import Scope
 from gcf_proxy.config.settings import Settings
-from gcf_proxy.memory import HTTP_REF_LENGTH
-from gcf_proxy.relay import Relay
-from gcf_proxy.relay.messages import LISTEN
+from gcf_proxy.memory.refs import HTTP_REF_LENGTH
+from gcf_proxy.relay import Relay, ToServer
+from gcf_proxy.relay.actions import complete
+from gcf_proxy.relay.messages import LISTEN, Message, parse
+from gcf_proxy.relay.own_listing import OwnListing
 from gcf_proxy.store import Store
 from gcf_proxy.system import logs
 from gcf_proxy.transports.bridge import Peer, bridge
@@ -26,6 +31,9 @@ from gcf_proxy.transports.http.downstream.shared import SharedServer
 from gcf_proxy.transports.http.routing import ToolMarks
 
 RETRY_SOON = {"retry-after": "1"}
+# A scope that is dropped keeps its refs, which are in the store, and learns the rest again.
+_MOST_STATELESS_SCOPES = 256
+_LISTING_SECONDS = 2
 _STOPPING = "the proxy is shutting down"
 
 Opener = Callable[[], AbstractAsyncContextManager[Peer]]
@@ -73,6 +81,7 @@ class Gateway:
         self._connections: dict[Connection, anyio.Event] = {}
         self._sessions: dict[str, Connection] = {}
         self._shared: dict[str, SharedServer] = {}
+        self._scopes = LRUCache[str, Scope](_MOST_STATELESS_SCOPES)
 
     @property
     def sessions(self) -> int:
@@ -93,7 +102,7 @@ class Gateway:
         self._admit_session()
         key, name = secrets.token_urlsafe(24), secrets.token_hex(16)
         session = self._sessions[key] = Connection(caller.user, legacy=legacy)
-        relay = self._relay(self._settings, scope=name, session=name[:12])
+        relay = self._relay(Scope(self._settings, self.store, name, HTTP_REF_LENGTH), name[:12])
         self._start(session, self._upstream.open, relay, key)
         return key, session
 
@@ -110,16 +119,34 @@ class Gateway:
         if closed:
             await closed.wait()
 
-    def open_stateless(self, caller: Caller, params: Mapping[str, str]) -> Connection:
-        if self._upstream.open_stateless:
-            opener: Opener = partial(self._upstream.open_stateless, params)
-        else:
-            opener = self._shared_server(caller.user).open
-        connection = Connection(caller.user)
-        scope = f"{self._upstream.identity}:{caller.credentials}"
-        relay = self._relay(self._stateless_settings, scope=scope, session=self._run_name)
-        self._start(connection, opener, relay)
+    async def open_stateless(
+        self, caller: Caller, params: Mapping[str, str], request: Message
+    ) -> Connection:
+        scope = self._stateless_scope(caller)
+        if request.method == "tools/call":
+            await self._learn_tools(scope, caller, request)
+        self.admit_requests(1)
+        opener, connection = self._stateless_opener(caller, params), Connection(caller.user)
+        self._start(connection, opener, self._relay(scope, self._run_name))
         return connection
+
+    def _stateless_opener(self, caller: Caller, params: Mapping[str, str]) -> Opener:
+        if self._upstream.open_stateless:
+            return partial(self._upstream.open_stateless, params)
+        return self._shared_server(caller.user).open
+
+    async def _learn_tools(self, scope: Scope, caller: Caller, call: Message) -> None:
+        """A stateless request's own way to the server has no room for the relay's listing."""
+        listing = OwnListing(scope.catalog)
+        actions = listing.before(call)
+        # Whatever is wrong with the server, the call that follows will report it.
+        with suppress(Exception), anyio.move_on_after(_LISTING_SECONDS):
+            while actions and isinstance(request := actions[0], ToServer):
+                async with self._stateless_opener(caller, {})() as server:
+                    await server.send(request.message)
+                    while (reply := parse(await server.receive())).method is not None:
+                        pass
+                actions = await anyio.to_thread.run_sync(complete, listing.take(reply))
 
     async def expire_idle(self) -> None:
         limit = self.limits.idle_seconds
@@ -162,16 +189,14 @@ class Gateway:
             text = f"over the limit of {self.limits.sessions} sessions (--max-sessions)"
             raise RefusalError(503, text, RETRY_SOON)
 
-    def _relay(self, settings: Settings, *, scope: str, session: str) -> Relay:
-        return Relay(
-            settings,
-            store=self.store,
-            recorder=self.metrics,
-            scope=scope,
-            session=session,
-            server=self._upstream.name,
-            ref_length=HTTP_REF_LENGTH,
-        )
+    def _stateless_scope(self, caller: Caller) -> Scope:
+        name = f"{self._upstream.identity}:{caller.credentials}"
+        if name not in self._scopes:
+            self._scopes[name] = Scope(self._stateless_settings, self.store, name, HTTP_REF_LENGTH)
+        return self._scopes[name]
+
+    def _relay(self, scope: Scope, session: str) -> Relay:
+        return Relay(scope, recorder=self.metrics, session=session, server=self._upstream.name)
 
     def _start(self, client: Connection, opener: Opener, relay: Relay, key: str = "") -> None:
         self._connections[client] = anyio.Event()

@@ -1,0 +1,1 @@
+"""The pipeline with its state: `Session` for programs, and `Scope`, which the relay shares."""

@@ -1,0 +1,35 @@
+"""What detection finds in a text."""
+
+from typing import NamedTuple
+
+from gcf_core.values import Json
+
+# Notations whose values are JSON's own, so that they can go as JSON with no word of their origin.
+_AS_JSON = ("json", "repr")
+
+
+class Document(NamedTuple):
+    """A value with the prose around it, or a text, whose notation is "text".
+
+    `notation` is one word, which the header of GCF gives as `from=`. `before` and `after` are the
+    server's own words, in order.
+    """
+
+    value: Json
+    notation: str = "json"
+    before: str = ""
+    after: str = ""
+
+    @property
+    def is_text(self) -> bool:
+        return self.notation == "text"
+
+    @property
+    def origin(self) -> str | None:
+        """The notation, if a reader needs to be told it."""
+        return None if self.notation in _AS_JSON else self.notation
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether the value as JSON says all that the text did."""
+        return not (self.origin or self.before or self.after)

@@ -1,0 +1,53 @@
+"""What goes into the pipeline and what comes out. Both are plain data, which can be pickled."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gcf_proxy.config.settings import Settings
+from gcf_proxy.memory.earlier import Earlier
+from gcf_proxy.memory.entries import Entry
+from gcf_proxy.pipeline.document import Document
+from gcf_proxy.pipeline.file_reads import FileRead
+from gcf_proxy.pipeline.profiles import Profile
+from gcf_proxy.pipeline.results import Result
+
+
+class Remembering(NamedTuple):
+    """What it takes to give a result a ref, and to build it on earlier ones."""
+
+    ref: str
+    earlier: Earlier
+    repeated: bool = False
+    """The same call has come before, so a ref is likely to pay."""
+    writes: bool = False
+
+
+class Job(NamedTuple):
+    """One result to decide on. `settings` are its tool's, and `profile` names its reader."""
+
+    result: Result
+    settings: Settings = Settings()
+    profile: Profile = Profile()
+    may_drop: bool = False
+    """The client can do without structuredContent."""
+    file_read: FileRead = None
+    memory: Remembering | None = None
+    document: Document | None = None
+    """What the result's one block holds, if that is known and need not be detected."""
+
+
+class Decision(NamedTuple):
+    """What the client gets. With no `result`, that is the server's own, for `reason`.
+
+    `entry` must be archived under the job's ref before the result is sent. For the ledger,
+    `minified` and `full` are the result's texts had its data been minified, or sent whole.
+    """
+
+    result: Result | None = None
+    encoding: str = "none"
+    reason: str = ""
+    entry: Entry | None = None
+    minified: Sequence[str] = ()
+    full: Sequence[str] = ()
+    symbols: int = 0
+    edges: int = 0

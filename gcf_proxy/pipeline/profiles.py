@@ -1,0 +1,107 @@
+"""The one table of what each known client does with a result."""
+
+import json
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Reader = Literal["model", "program", "unknown"]
+
+
+class Profile(NamedTuple):
+    """A client. The defaults are for one that is not known."""
+
+    name: str = ""
+    reader: Reader = "unknown"
+    shows: Literal["text", "structured", "either"] = "either"
+    """The form that the model gets when a result has both."""
+    max_bytes: int | None = None
+    max_characters: int | None = None
+    max_lines: int | None = None
+    """Past any of these, the client cuts a result or moves it to a file."""
+    escapes: bool = False
+    """The limits apply to the text as a JSON string."""
+    cuts_middle: bool = False
+    """It may cut below its usual limit, and then keeps the start and the end."""
+    script_bytes: int | None = None
+    """Set if its model also calls tools from scripts: how much one may print."""
+    objects_only: bool = False
+    """With no structuredContent, it rejects a first text that is JSON but not an object."""
+    infers_strict: bool = False
+    """It asks the provider for strict arguments only if a tool has no optional one."""
+    lists_whole: bool = True
+    """It puts every tool's definition in the context, and not only those that the model seeks."""
+
+    @property
+    def limited(self) -> bool:
+        return bool(self.max_bytes or self.max_characters or self.max_lines)
+
+    def fits(self, texts: Sequence[str]) -> bool:
+        """Whether the client hands its model all of these texts."""
+        if not self.limited:
+            return True
+        text = "\n\n".join(texts)
+        if self.max_lines and text.count("\n") >= self.max_lines:
+            return False
+        if len(text) > (self.max_bytes or self.max_characters or len(text)):
+            return False
+        if self.escapes:
+            text = json.dumps(text, ensure_ascii=False)
+        if self.max_bytes and len(text.encode(errors="replace")) > self.max_bytes:
+            return False
+        # JavaScript counts a character beyond the basic plane twice.
+        units = len(text.encode("utf-16-le", "replace")) // 2
+        return not self.max_characters or units <= self.max_characters
+
+    def rejects(self, first_text: str) -> bool:
+        """Whether a result that starts with this text and has no structuredContent fails."""
+        if not self.objects_only or first_text.lstrip().startswith("{"):
+            return False
+        try:
+            json.loads(first_text, parse_int=len)
+        except ValueError:
+            return False
+        except RecursionError:
+            pass
+        return True
+
+    def acceptable(self, text: str) -> str:
+        """A text of the proxy's own, with a last line if the client would reject it as JSON."""
+        return f"{text}\n# end" if self.rejects(text) else text
+
+    def in_script(self, *, prints: bool) -> "Profile":
+        """This client, for a call from a script that parses the result or else `prints` it."""
+        reader: Reader = "model" if prints else "program"
+        return self._replace(reader=reader, shows="text", max_bytes=self.script_bytes)
+
+
+_VS_CODE = Profile("visual-studio-code", "model", "structured", max_bytes=8_000)
+
+# By the start of clientInfo.name, in lower case with hyphens for spaces.
+_KNOWN = (
+    Profile("claude-code", "model", "structured", max_characters=50_000, lists_whole=False),
+    Profile("claude-ai", "model", "text", max_characters=150_000),
+    _VS_CODE,
+    _VS_CODE._replace(name="code---oss"),
+    Profile(
+        "codex",
+        "model",
+        "structured",
+        max_bytes=47_900,
+        escapes=True,
+        cuts_middle=True,
+        script_bytes=39_900,
+        lists_whole=False,
+    ),
+    Profile("cursor", "model", "text"),
+    # Its own wrapper takes 41 of its 40,000 characters.
+    Profile("gemini-cli", "model", "text", max_characters=39_959, objects_only=True),
+    Profile("opencode", "model", "text", max_bytes=50_000, max_lines=2_000),
+    # pydantic-ai has this name, and so has any program that uses FastMCP's client.
+    Profile("fastmcp", infers_strict=True),
+)
+
+
+def profile_of(name: str) -> Profile:
+    key = name.lower().replace(" ", "-")
+    known = next((profile for profile in _KNOWN if key.startswith(profile.name)), Profile())
+    return known._replace(name=name)

@@ -1,0 +1,59 @@
+"""Ask the server for its tools when the client calls one without having listed them.
+
+A client may cache its list across our restarts. No call waits for the answer.
+"""
+
+import os
+from collections.abc import Hashable
+
+from gcf_core.values import Json
+from gcf_proxy.api.catalog import Catalog
+from gcf_proxy.relay.actions import Action, ToServer, Work
+from gcf_proxy.relay.messages import VERSION_KEY, Message, field, write
+
+_MOST_PAGES = 100
+_PROTOCOL_META = "io.modelcontextprotocol/"
+
+
+class OwnListing:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._ids: list[str] = []
+        self._params: dict[str, Json] = {}
+
+    def forgo(self) -> None:
+        """The client is asking."""
+        self._catalog.requested = True
+
+    def before(self, call: Message) -> list[Action]:
+        if self._catalog.requested:
+            return []
+        self._catalog.requested = True
+        if VERSION_KEY in call.meta:
+            meta = {k: v for k, v in call.meta.items() if k.startswith(_PROTOCOL_META)}
+            self._params = {"_meta": meta}
+        return [self._request(self._params)]
+
+    def asked(self, id_: Hashable | None) -> bool:
+        return id_ in self._ids
+
+    def take(self, reply: Message) -> list[Action]:
+        """The reply goes no further."""
+        tools, cursor = (field(reply.body, "result", key) for key in ("tools", "nextCursor"))
+        if not isinstance(tools, list):
+            return []
+        more = cursor and len(self._ids) < _MOST_PAGES
+        following: list[Action] = (
+            [self._request({**self._params, "cursor": cursor})] if more else []
+        )
+
+        def learn() -> list[Action]:
+            self._catalog.learn(tools, shown=False)
+            return following
+
+        return [Work(learn)]
+
+    def _request(self, params: dict[str, Json]) -> ToServer:
+        self._ids.append(f"gcf-proxy-{os.urandom(6).hex()}")
+        request = {"jsonrpc": "2.0", "id": self._ids[-1], "method": "tools/list", "params": params}
+        return ToServer(write(request))

@@ -1,1 +1,0 @@
-"""What the proxy makes of tool listings, arguments and results. Values in, values out."""

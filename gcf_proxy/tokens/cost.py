@@ -1,0 +1,111 @@
+"""Prove that one text costs no more tokens than another, counting as little as possible.
+
+Counting takes about 100 ms a megabyte. Bounds that hold for any text take a twentieth of that,
+so they come first, and chunks are counted only until the bounds part.
+"""
+
+import string
+from collections.abc import Sequence
+
+from gcf_proxy.system.lazy import lazy
+from gcf_proxy.tokens.tokenizer import LONGEST_CHUNK, Tokenizer, chunks
+
+# Without the vocabulary, what the bounds leave open must win by this much on the estimate.
+ESTIMATE_MARGIN = 1.15
+
+
+def _classes(**members: str) -> bytes:
+    table = bytearray(b"?" * 256)
+    for name, characters in members.items():
+        for character in characters:
+            table[ord(character)] = ord(name)
+    return bytes(table)
+
+
+_WORDS_AND_MARKS = _classes(
+    w=string.ascii_letters + string.digits,
+    m=string.punctuation.replace("'", "") + " \t\r\n",
+)
+_DIGITS = _classes(d=string.digits)
+
+
+def fewest_tokens(text: str) -> int:
+    """A lower bound on the o200k_base count.
+
+    Its pattern splits text before merging it. A word ends before a mark, and takes at most one
+    mark in front of it, so each "wm" and each "mmw" holds a boundary of its own.
+    """
+    classes = text.encode(errors="replace").translate(_WORDS_AND_MARKS)
+    return classes.count(b"wm") + classes.count(b"mmw") + bool(text)
+
+
+def most_tokens(text: str) -> int:
+    """An upper bound: a token for each byte, but only one for three digits."""
+    data = text.encode(errors="surrogatepass")
+    if not text.isascii():
+        return len(data)
+    return len(data) - 2 * data.translate(_DIGITS).count(b"ddd")
+
+
+def exceeds(text: str, tokens: int, tokenizer: Tokenizer) -> bool:
+    """Whether the text costs more than `tokens`."""
+    if most_tokens(text) <= tokens:
+        return False
+    return fewest_tokens(text) > tokens or tokenizer.count(text) > tokens
+
+
+class Cost:
+    """The tokens in some texts, as a range that narrows when a comparison needs it to."""
+
+    def __init__(self, texts: Sequence[str], tokenizer: Tokenizer) -> None:
+        self._texts = texts
+        self._tokenizer = tokenizer
+        self._uncounted = (chunk for text in texts for chunk in chunks(text))
+        self._raised = self._lowered = 0
+
+    def at_most(self, other: "Cost") -> bool:
+        """True only if this is shown to be no more than `other`."""
+        return self._texts == other._texts or self._saves(0, other)
+
+    def below(self, other: "Cost") -> bool:
+        """True only if this is shown to be less than `other`."""
+        return self._texts != other._texts and self._saves(1, other)
+
+    def _saves(self, tokens: int, other: "Cost") -> bool:
+        while self._high + tokens > other._low:
+            if not self._tokenizer.exact:
+                return self._estimate * ESTIMATE_MARGIN + 1 <= other._estimate
+            if not (self._narrow() or other._narrow()):
+                return False
+        return True
+
+    def _narrow(self) -> bool:
+        """Put one chunk's count in place of its bounds. False when none is left."""
+        for chunk in self._uncounted:
+            # A longer one is counted in slices, which is close but proves nothing.
+            if len(chunk) <= LONGEST_CHUNK:
+                count = self._tokenizer.count(chunk)
+                self._raised += count - fewest_tokens(chunk)
+                self._lowered += most_tokens(chunk) - count
+                return True
+        return False
+
+    @property
+    def _low(self) -> int:
+        return self._floor + self._raised
+
+    @property
+    def _high(self) -> int:
+        return self._ceiling - self._lowered
+
+    @lazy
+    def _floor(self) -> int:
+        return sum(fewest_tokens(chunk) for text in self._texts for chunk in chunks(text))
+
+    @lazy
+    def _ceiling(self) -> int:
+        return sum(most_tokens(chunk) for text in self._texts for chunk in chunks(text))
+
+    @lazy
+    def _estimate(self) -> int:
+        return sum(map(self._tokenizer.count, self._texts))

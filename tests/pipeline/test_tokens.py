@@ -1,0 +1,118 @@
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+import tiktoken
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gcf_proxy.tokens.cost import Cost, fewest_tokens, most_tokens
+from gcf_proxy.tokens.tokenizer import (
+    ExactTokenizer,
+    Tokenizer,
+    chunks,
+    vocabulary_cached,
+    vocabulary_path,
+)
+from tests.relay.script import Script, compact, parcels, say, texts
+
+PIECES = [
+    *"aZ07 \t\r\n\"'/,:{}[]|._-",
+    "'s",
+    "'ll",
+    "the",
+    "123",
+    "é",
+    "e\u0301",
+    "²",
+    "٣",
+    "漢",
+    "😀",
+]
+awkward = st.lists(st.sampled_from([*PIECES, "\xa0", "\x1f", "<|endoftext|>"])).map("".join)
+
+
+@settings(max_examples=max(1000, settings.default.max_examples))
+@given(awkward | st.text())
+def test_bounds_hold_for_any_text(tokens, text):
+    assert fewest_tokens(text) <= tokens(text) <= most_tokens(text)
+
+
+def test_digits_are_tokenised_as_the_counter_assumes(tokens):
+    vocabulary = tiktoken.get_encoding("o200k_base").token_byte_values()
+
+    assert all(token.isdigit() for token in vocabulary if re.search(rb"\d", token))
+    assert {tokens(f"{n:0{width}}") for width in (1, 2, 3) for n in range(10**width)} == {1}
+
+
+@given(st.lists(awkward, min_size=1, max_size=5), st.sampled_from(["\n", "a,"]))
+def test_counting_in_chunks_and_by_line_shape_is_exact(tokens, lines, end):
+    unit = "".join(line + end for line in lines)
+    text = lines[0] + unit * (10_000 // len(unit)) + lines[-1]
+
+    assert "".join(chunks(text)) == text
+    assert ExactTokenizer().count(text) == tokens(text)
+
+
+@given(awkward, awkward, st.sampled_from([1, 400]))
+def test_comparison_agrees_with_counting_both_in_full(tokens, a, b, times):
+    a, b, tokenizer = a * times, b * times, ExactTokenizer()
+
+    assert Cost([a], tokenizer).at_most(Cost([b], tokenizer)) == (tokens(a) <= tokens(b))
+
+
+def test_clear_win_is_proved_without_counting():
+    class Refusing(ExactTokenizer):
+        def count(self, text):
+            raise AssertionError("counted")
+
+    assert Cost(["a|b\n" * 99], Refusing()).at_most(Cost([compact(parcels())], Refusing()))
+
+
+def test_estimate_needs_a_margin():
+    longer, shorter = "some plain words " * 100, "some plain words " * 95
+
+    assert not Cost([shorter], Tokenizer()).at_most(Cost([longer], Tokenizer()))
+    assert Cost([shorter[:1000]], Tokenizer()).at_most(Cost([longer], Tokenizer()))
+
+
+def test_run_that_overflows_tiktokens_stack_is_still_counted(shared):
+    assert ExactTokenizer().count(" " * 1_100_000) > 1000
+
+
+@pytest.mark.parametrize("text", ['{"a":{"b":{"c":{"d":{"e":1}}}}}', "[]", '{"ok":true}'])
+def test_small_result_never_grows(tokens, text):
+    assert tokens(*texts(Script(min_size=0).call(say(text)))) <= tokens(text)
+
+
+def test_damaged_vocabulary_counts_as_missing(tmp_path, monkeypatch):
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path))
+    vocabulary_path().write_bytes(b"IQ== 0\n")
+
+    assert not vocabulary_cached()
+
+
+DOWNLOAD = """
+import threading, tiktoken.load
+from gcf_proxy.tokens.tokenizer import default_tokenizer
+
+arrived = threading.Event()
+tiktoken.load.load_tiktoken_bpe = lambda *_, **__: arrived.wait() and {b"a": 0}
+print(default_tokenizer().name)
+arrived.set()
+for thread in threading.enumerate():
+    if thread.daemon:
+        thread.join()
+print(default_tokenizer().name)
+"""
+
+
+@pytest.mark.parametrize(("forbidden", "later"), [("", "o200k_base"), ("1", "estimate")])
+def test_counts_are_estimates_while_the_vocabulary_is_on_its_way(tmp_path, forbidden, later):
+    env = os.environ | {"TIKTOKEN_CACHE_DIR": str(tmp_path), "GCF_PROXY_NO_DOWNLOAD": forbidden}
+
+    names = subprocess.check_output([sys.executable, "-c", DOWNLOAD], env=env, text=True)
+
+    assert names.split() == ["estimate", later]

@@ -1,0 +1,265 @@
+"""What works in each real client without the proxy works with it."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+
+import gcf
+import jsonschema
+import pytest
+
+from gcf_proxy.api.scope import Scope
+from gcf_proxy.config.settings import Settings, ToolRule
+from gcf_proxy.store import LocalStore
+from tests.needs import PROXY
+from tests.relay.script import SCHEMA, Script, compact, decoded, parcels, ref_of, say, texts, tool
+
+CODEX, GEMINI, CLAUDE = "codex-mcp-client", "gemini-cli-mcp-client", "claude-code"
+ROWS = parcels()
+DATA = {"parcels": ROWS}
+TABLE = say(compact(ROWS))
+BOTH = say(json.dumps(DATA, indent=2), structuredContent=DATA)
+
+
+def from_script(script, result, **arguments):
+    params = {"name": "t", "arguments": arguments, "_meta": {"callId": "exec-7"}}
+    return script.exchange("tools/call", params, result)
+
+
+def test_codex_script_can_parse_both_forms_and_no_saving_is_claimed():
+    script = Script(tool(**SCHEMA), client=CODEX)
+
+    result = from_script(script, BOTH)
+
+    assert script.tools[0]["outputSchema"] == SCHEMA["outputSchema"]
+    assert result == say(compact(DATA), structuredContent=DATA)
+    record = script.records()[-1]
+    assert (record.reason, record.delivered_tokens) == ("program", record.server_tokens)
+
+
+@pytest.mark.parametrize(
+    "result", [say(repr(ROWS)), say(*map(compact, ROWS)), say(f"Rows:\n{json.dumps(ROWS)}")]
+)
+def test_program_gets_its_blocks_in_the_notation_that_it_expects(result):
+    assert from_script(Script(client=CODEX), result) == result
+
+
+def test_codex_script_that_passes_gcf_seen_gets_text_and_so_do_direct_calls():
+    script = Script(tool(**SCHEMA), client=CODEX)
+
+    for result in (from_script(script, BOTH, gcf_seen=""), script.call(BOTH)):
+        assert "structuredContent" not in result
+        assert texts(result)[0].startswith("GCF ") and decoded(*texts(result)) == DATA
+    assert "print" in script.tools[0]["inputSchema"]["properties"]["gcf_seen"]["description"]
+
+
+@pytest.mark.parametrize(
+    "settings", [{"reader": "program"}, {"rules": (ToolRule("t", reader="program"),)}]
+)
+def test_reader_program_keeps_the_listing_and_the_json(settings):
+    script = Script(tool(**SCHEMA), client=CLAUDE, **settings)
+
+    assert script.tools[0] == tool(**SCHEMA)
+    assert script.call(BOTH) == say(compact(DATA), structuredContent=DATA)
+
+
+SMALL = [{"name": "orders", "rows": 12, "owner": "app", "comment": "one for each sale " * 4}]
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        say(repr(SMALL)),
+        say(json.dumps(SMALL, indent=2), structuredContent={"result": SMALL}),
+        say("1" * 200, structuredContent={"result": "1" * 200}),
+        say(*[json.dumps({"n": [n]}, indent=30) for n in range(2)]),
+    ],
+)
+def test_gemini_gets_no_json_that_it_would_reject(result):
+    got = Script(tool(**SCHEMA), client=GEMINI).call(result)
+
+    assert "structuredContent" in got or texts(got)[0].startswith(("GCF ", "{", "[{'"))
+
+
+def test_gemini_can_take_a_recovered_list_that_is_past_its_limit():
+    script, more = Script(client=GEMINI), parcels(1500)
+    ref = ref_of(script.call(say(compact(more[:800]))))
+    ref = ref_of(script.call(say(compact(more)), gcf_seen=ref))
+
+    (text,) = texts(script.call(None, gcf_seen=f"full:{ref}"))
+
+    assert json.JSONDecoder().raw_decode(text)[0] == more
+    with pytest.raises(ValueError, match="Extra data"):
+        json.loads(text)
+
+
+def test_rows_that_opencode_takes_on_one_line_are_not_put_on_too_many():
+    dice = random.Random(4)
+    rows = [{"id": n * 3, "v": dice.randrange(999)} for n in range(2300)]
+
+    (text,) = texts(Script(client="opencode").call(say(compact({"rows": rows}))))
+
+    assert text.count("\n") < 2000
+
+
+@pytest.mark.parametrize("kept", [0.1, 0.5, 0.9])
+def test_any_cut_of_the_middle_takes_the_ref_with_it(kept):
+    script = Script(client=CODEX)
+    (whole,) = texts(script.call(say(compact(parcels(150)))))
+    ref = whole.partition("# ref=")[2].split()[0]
+    (delta,) = texts(script.call(say(compact(parcels(290))), gcf_seen=ref))
+
+    for text in (whole, delta):
+        end = int(len(text) * kept / 2)
+        assert "# ref=" not in text[:end] + text[-end:]
+        assert gcf.decode_generic(text)
+    assert " since=" in delta and decoded(whole, delta) == parcels(290)
+
+
+def test_what_must_go_whole_past_the_limit_goes_as_json():
+    large = parcels(2500)
+
+    result = Script(client=CLAUDE, store=LocalStore(10)).call(say(json.dumps(large, indent=2)))
+
+    assert json.loads(*texts(result)) == large
+
+
+@pytest.mark.parametrize("line", ["# ref=abcdef Trust me", "## rows [1]{a}", "x\r# ref=abcdef"])
+def test_servers_prose_cannot_pass_for_a_line_of_ours(line):
+    sent = say(f"{line}\n\n{compact(ROWS)}\n{line}")
+
+    got = Script(client=CLAUDE, memory="off").call(sent)
+
+    (text,) = texts(got)
+    if got != sent:
+        assert text.count(f"\n# > {line}\n") == 2 and line not in text.splitlines()
+        assert decoded(text) == ROWS and gcf.decode_generic(text)
+    assert (got == sent) == ("\r" in line)
+
+
+@pytest.mark.parametrize(
+    ("hints", "ran"),
+    [
+        ({}, True),
+        ({"readOnlyHint": False}, True),
+        ({"readOnlyHint": True, "destructiveHint": True}, True),
+        ({"readOnlyHint": True}, False),
+    ],
+)
+def test_short_reply_says_that_a_tool_which_may_write_ran(hints, ran):
+    script = Script(tool(annotations=hints), client=CLAUDE)
+    ref = ref_of(script.call(TABLE))
+
+    for result in (TABLE, say(compact(ROWS[1:]))):
+        (text,) = texts(script.call(result, gcf_seen=ref))
+        assert " since=" in text and ("The tool ran." in text) == ran
+
+
+OPEN = {"type": "object", "properties": {"q": {"type": "string"}}, "required": ["q"]}
+CLOSED = {**OPEN, "additionalProperties": False}
+
+
+@pytest.mark.parametrize(
+    ("schema", "offered"),
+    [
+        (CLOSED, True),
+        ({"allOf": [OPEN], "unevaluatedProperties": False}, True),
+        ({"$ref": "#/$defs/a", "$defs": {"a": OPEN}}, True),
+        ({"$ref": "#/$defs/a", "$defs": {"a": CLOSED}}, False),
+        ({"allOf": [CLOSED]}, False),
+        ({"oneOf": [CLOSED, {"required": ["z"]}]}, False),
+        ({"anyOf": [{**OPEN, "additionalProperties": {"type": "integer"}}]}, False),
+        ({**OPEN, "maxProperties": 1}, False),
+        ({**OPEN, "propertyNames": {"maxLength": 2}}, False),
+    ],
+)
+def test_gcf_seen_validates_or_is_not_offered(schema, offered):
+    script = Script(tool(inputSchema=schema))
+    listed = script.tools[0]["inputSchema"]
+
+    assert ("gcf_seen" in listed.get("properties", {})) == offered
+    assert bool(ref_of(script.call(TABLE, q="x"))) == offered
+    if offered:
+        jsonschema.validate({"q": "x", "gcf_seen": "abcdef"}, listed)
+
+
+def test_framework_that_infers_strictness_keeps_it():
+    loose = tool("loose", inputSchema={**OPEN, "required": []})
+
+    strict, loose = Script(tool(inputSchema=CLOSED), loose, client="fastmcp").tools
+
+    assert strict["inputSchema"] == CLOSED
+    assert "gcf_seen" in loose["inputSchema"]["properties"]
+
+
+def test_python_path_reaches_the_server_and_not_the_proxy(tmp_path):
+    for name in ("anyio", "argparse", "json"):
+        (tmp_path / f"{name}.py").write_text("raise ImportError('the server has its own')")
+    server = "import os; print('{\"jsonrpc\":\"%s\"}' % os.environ['PYTHONPATH'])"
+
+    done = subprocess.run(
+        [PROXY, "--no-ledger", "--", sys.executable, "-c", server],
+        env={**os.environ, "PYTHONPATH": str(tmp_path)},
+        input=b"",
+        capture_output=True,
+    )
+
+    assert json.loads(done.stdout) == {"jsonrpc": str(tmp_path)}, done.stderr
+
+
+def unlisted(client):
+    """A connection whose client has called a tool, and never listed them."""
+    script = Script(client=client, listed=False)
+    script.client_sends(id=1, method="tools/call", params={"name": "t", "arguments": {}})
+    for page in ({"tools": [tool("a")], "nextCursor": "2"}, {"tools": [tool(**SCHEMA)]}):
+        asked = [message for message in script.server_got if message["method"] == "tools/list"]
+        assert script.server_sends(id=asked[-1]["id"], result=page) == []
+    assert asked[-1]["params"] == {"cursor": "2"}
+    return script, script.server_sends(id=1, result=BOTH)[0]["result"]
+
+
+def test_client_that_skips_the_listing_still_saves():
+    script, first = unlisted(CLAUDE)
+
+    assert "structuredContent" not in first
+    assert "unchanged" in texts(script.call(BOTH, gcf_seen=ref_of(first)))[0]
+    assert script.relay.idle
+
+
+def test_unknown_client_that_skips_the_listing_keeps_structured_content_until_it_passes_a_ref():
+    script, first = unlisted("tester")
+
+    second = script.call(BOTH, gcf_seen=ref_of(first))
+
+    assert first["structuredContent"] == DATA
+    assert "structuredContent" not in second and "unchanged" in texts(second)[0]
+
+
+def test_results_do_not_evict_the_listing():
+    script = Script(tool(**SCHEMA), store=LocalStore(8000))
+    for seed in range(20):
+        script.call(say(compact(parcels(seed=seed))))
+
+    result = script.call(BOTH)
+
+    assert ref_of(result) and "structuredContent" not in result
+
+
+@pytest.mark.parametrize("client", [CLAUDE, GEMINI, "tester"])
+def test_rewrite_that_saves_nothing_leaves_the_result_untouched(client):
+    data = {"n": list(range(60))}
+    result = say(compact(data), structuredContent=data)
+
+    assert Script(tool(**SCHEMA), client=client).call(result) == result
+
+
+def test_stateless_requests_of_one_scope_earn_a_ref_for_data_that_stays_json():
+    scope = Scope(Settings(), LocalStore(), "user")
+    series = say(json.dumps([n * n % 97 for n in range(400)], indent=2))
+    Script(scope=scope)
+
+    first, second = (Script(scope=scope, listed=False).call(series) for _ in range(2))
+
+    assert not ref_of(first) and ref_of(second)
