@@ -38,11 +38,20 @@ class Outcome(NamedTuple):
     reason: str = ""
     symbols: int = 0
     edges: int = 0
+    passed_ref: bool = False
+    first: bool = False
+    asked: str = ""
 
 
 def result_outcome(
-    tool: str, profile: Profile, result: Result, decision: Decision, size: int
+    tool: str,
+    profile: Profile,
+    result: Result,
+    decision: Decision,
+    size: int,
+    passed_ref: bool = False,
 ) -> Outcome:
+    """`passed_ref`: the call had a ref in gcf_seen."""
     texts = texts_of(result)
     new = None if decision.reason else decision.result
     text_view = View(texts, None, texts, texts)
@@ -62,8 +71,8 @@ def result_outcome(
 
     # Parsed JSON takes several times the room of its text.
     size *= 2 if structured is None else 5
-    encoding, reason = decision.encoding, decision.reason
-    return Outcome(tool, profile, encoding, views, size, reason, decision.symbols, decision.edges)
+    outcome = Outcome(tool, profile, decision.encoding, views, size, decision.reason)
+    return outcome._replace(symbols=decision.symbols, edges=decision.edges, passed_ref=passed_ref)
 
 
 def listing_outcome(profile: Profile, before: list[Json], after: list[Json], size: int) -> Outcome:
@@ -80,11 +89,17 @@ def listing_outcome(profile: Profile, before: list[Json], after: list[Json], siz
     return Outcome("", profile, "listing", views, 5 * size)
 
 
-def answer_outcome(tool: str, profile: Profile, encoding: str, answer: Result) -> Outcome:
-    """A reply of the proxy's own, all of which counts against the saving."""
-    texts = texts_of(answer)
+def answer_outcome(
+    tool: str, profile: Profile, encoding: str, answer: Result, first: bool = False, asked: str = ""
+) -> Outcome:
+    """A reply of the proxy's own, all of which counts against the saving.
+
+    So does `asked`, the arguments that the model wrote. `first` marks an overview's first read.
+    """
+    texts = [*texts_of(answer), asked]
     view = View([], [], texts, texts)
-    return Outcome(tool, profile, encoding, lambda: [view], sum(map(len, texts)))
+    size = sum(map(len, texts))
+    return Outcome(tool, profile, encoding, lambda: [view], size, first=first, asked=asked)
 
 
 class Reporter:
