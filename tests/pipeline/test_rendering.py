@@ -1,0 +1,39 @@
+"""What each client leaves its model of a result."""
+
+import pytest
+
+from gcf_proxy.pipeline.profiles import profile_of
+from gcf_proxy.pipeline.rendering import rendered
+
+LOG = "".join(f"line {number} of the log, with some words\n" for number in range(9_000))
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex-mcp-client", "opencode", "other"])
+def test_a_result_within_the_limit_is_shown_whole(client):
+    shown = rendered(profile_of(client), [LOG[:5_000]])
+
+    assert LOG[:5_000] in "".join(shown.texts)
+    assert not shown.cut
+
+
+@pytest.mark.parametrize(
+    ("client", "characters", "keeps_end"),
+    [
+        ("claude-code", 2_000, False),
+        ("codex-mcp-client", 47_000, True),
+        ("gemini-cli-mcp-client", 40_000, True),
+        ("opencode", 50_000, False),
+        ("claude-ai", 150_000, False),
+    ],
+)
+def test_a_result_past_the_limit_is_cut_in_the_clients_way(client, characters, keeps_end):
+    shown = rendered(profile_of(client), [LOG])
+    text = "".join(shown.texts)
+
+    assert shown.cut
+    assert len(text) == pytest.approx(characters, rel=0.03)
+    assert ("line 0 " in text, "line 8999 " in text) == (True, keeps_end)
+
+
+def test_a_client_that_is_not_known_is_taken_to_cut_nothing():
+    assert rendered(profile_of("other"), [LOG]) == ([LOG], 0, False)
