@@ -10,7 +10,7 @@ from eval.arms import ARMS
 from eval.backends import ALIASES, DEFAULT_MODELS
 from eval.cases import SIZES, Case, ordinary
 from eval.errors import EvalError
-from eval.suites import SUITES, own, usual_arms
+from eval.suites import SEEDED, SUITES, own, usual_arms
 from gcf_core.values import Json
 from gcf_proxy.system.textfiles import InputError, parse_json
 
@@ -24,6 +24,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         parser.error("your own server needs all of: --tool NAME [--args JSON] -- COMMAND")
     if args.tool and (args.suite or args.cases or args.sizes):
         parser.error("--suite, --cases and --sizes choose built-in cases, and --tool your own")
+    if args.seeds and (args.tool or set(args.suite or ()) - set(SEEDED)):
+        parser.error(f"--seeds draws other data for the suites {' and '.join(SEEDED)} only")
     args.backend = ALIASES.get(args.backend, args.backend)
     if args.backend not in ("none", *DEFAULT_MODELS):
         parser.error(f"unknown back end {args.backend!r}: use none, {', '.join(DEFAULT_MODELS)}")
@@ -48,6 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--suite", type=_among(SUITES), metavar="LIST", help=f"{', '.join(SUITES)} (default: all)")
     add("--cases", type=_names, metavar="LIST", help="case names, such as issues or records/issues")
     add("--sizes", type=_among(SIZES), metavar="LIST", help="s, m, l (default: all)")
+    add("--seeds", type=_seeds, metavar="LIST", help="other data for graph and records, by seed")
     add("--formats", type=_among(ARMS), metavar="LIST", help=", ".join(ARMS))
     add("--runs", type=_positive, default=1, metavar="N", help="times to ask each question")
     add("--tool", metavar="NAME", help="ask about a result of this tool of the server COMMAND")
@@ -89,7 +92,11 @@ def select(args: argparse.Namespace) -> dict[str, list[Case]]:
 
 
 def _built_in(args: argparse.Namespace) -> list[Case]:
-    cases = [case for suite in args.suite or SUITES for case in SUITES[suite]()]
+    if args.seeds:
+        suites = [SEEDED[suite] for suite in args.suite or SEEDED]
+        cases = [case for seed in args.seeds for draw in suites for case in draw(seed)]
+    else:
+        cases = [case for suite in args.suite or SUITES for case in SUITES[suite]()]
     if args.cases:
         for name in args.cases:
             if not any(_is_named(case, name) for case in cases):
@@ -137,6 +144,10 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number above 0, found {text!r}")
     return int(text)
+
+
+def _seeds(text: str) -> list[int]:
+    return list(dict.fromkeys(map(_positive, _names(text))))
 
 
 def _arguments(text: str) -> Json:

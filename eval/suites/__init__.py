@@ -13,6 +13,11 @@ SUITES: dict[str, Callable[[], Iterator[Case]]] = {
     "generation": generation.cases,
     "tokens": tokens.cases,
 }
+# The suites that `--seeds` can draw again with other data.
+SEEDED: dict[str, Callable[[int], Iterator[Case]]] = {
+    "graph": graph.seeded_cases,
+    "records": records.seeded_cases,
+}
 
 _READING = ("json", "minified", "hinted", "toon", "plain", "default")
 _ARMS = {

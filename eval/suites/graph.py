@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
 
-from eval.cases import Call, Case, Question, distinct
+from eval.cases import SEED, Call, Case, Question, distinct
 from eval.suites.table import Table
-from eval.suites.words import listed, seeded
+from eval.suites.words import case_name, listed, seeded
 from gcf_core.values import Json
 
 TOOL = "context_for_task"
@@ -34,13 +34,19 @@ SYMBOLS = {"s": 20, "m": 120, "l": 500}
 
 def cases() -> Iterator[Case]:
     yield Case("graph", "replication", "l", [Call(TOOL, fixture())], _fixture_questions())
+    yield from seeded_cases(SEED)
+
+
+def seeded_cases(seed: int) -> Iterator[Case]:
     for size, count in SYMBOLS.items():
-        rng = seeded("graph", size)
+        rng = seeded("graph", size, seed=seed)
         graph = random_graph(rng, count)
         rounds = 6 if size == "s" else 2
         questions = [q for _ in range(rounds) for q in _reading_questions(rng, graph)]
         questions += _counting_questions(rng)
-        yield Case("graph", "seeded", size, [Call(TOOL, graph)], distinct(questions))
+        yield Case(
+            "graph", case_name("seeded", seed), size, [Call(TOOL, graph)], distinct(questions)
+        )
 
 
 def fixture() -> Json:

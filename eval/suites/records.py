@@ -8,10 +8,21 @@ import json
 from collections.abc import Iterator
 from random import Random
 
-from eval.cases import Call, Case, Question, distinct
+from eval.cases import SEED, Call, Case, Question, distinct
 from eval.suites import orders
 from eval.suites.table import Table
-from eval.suites.words import CITIES, FIRST_NAMES, PARTS, code, day, people, price, seeded, title
+from eval.suites.words import (
+    CITIES,
+    FIRST_NAMES,
+    PARTS,
+    case_name,
+    code,
+    day,
+    people,
+    price,
+    seeded,
+    title,
+)
 from gcf_core.values import Json, dumps
 
 RECORDS = {"s": 12, "m": 100, "l": 300}
@@ -22,6 +33,10 @@ COLUMNS = ["id", "customer", "city", "plan", "seats", "balance", "currency", "jo
 
 def cases() -> Iterator[Case]:
     yield orders.case()
+    yield from seeded_cases(SEED)
+
+
+def seeded_cases(seed: int) -> Iterator[Case]:
     # A small payload is cheap to send, so it gets several rounds of questions.
     makers = (
         ("issues", "list_issues", issues, _issue_questions, 6),
@@ -30,10 +45,11 @@ def cases() -> Iterator[Case]:
     )
     for name, tool, make, ask, rounds in makers:
         for size, count in RECORDS.items():
-            rng = seeded("records", name, size)
+            rng = seeded("records", name, size, seed=seed)
             value = make(rng, count)
             questions = [q for _ in range(rounds if size == "s" else 1) for q in ask(rng, value)]
-            yield Case("records", name, size, [Call(tool, value)], distinct(questions))
+            calls = [Call(tool, value)]
+            yield Case("records", case_name(name, seed), size, calls, distinct(questions))
 
 
 def issues(rng: Random, count: int) -> Json:

@@ -26,9 +26,13 @@ FAULTS = listed("crashes hangs leaks stalls restarts fails loops slows")
 MOMENTS = listed("startup shutdown retry upgrade timeout logout reload import")
 
 
-def seeded(*names: str) -> Random:
+def seeded(*names: str, seed: int = SEED) -> Random:
     """A generator of its own for each case, so that choosing cases does not change their data."""
-    return Random("/".join((str(SEED), *names)))
+    return Random("/".join((str(seed), *names)))
+
+
+def case_name(name: str, seed: int) -> str:
+    return name if seed == SEED else f"{name}-{seed}"
 
 
 def person(rng: Random) -> str:

@@ -9,6 +9,7 @@ from eval import layouts
 from eval.arms import ARMS
 from eval.capture import Exchange
 from eval.cases import SIZES, ordinary
+from eval.options import parse, select
 from eval.payloads import Payload, tasks
 from eval.recovery import recover
 from eval.scoring import is_right
@@ -160,3 +161,12 @@ def test_odd_shapes_give_questions_that_have_answers(value):
 
     assert questions
     assert all(passes_as_its_own_answer(q, q.solve(value)) for q in questions)
+
+
+def test_each_seed_draws_cases_of_its_own(cases):
+    chosen = select(parse(["--seeds", "42,7", "--sizes", "s", "--formats", "plain"]))["plain"]
+    values = {case.id: case.results() for case in chosen}
+
+    assert len(values) == 8
+    assert values["records/pods/s"] == cases["records/pods/s"].results()
+    assert values["records/pods-7/s"] != values["records/pods/s"]
