@@ -1,0 +1,1 @@
+"""Answer a model's request for part of a stored result."""

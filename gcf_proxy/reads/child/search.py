@@ -1,0 +1,106 @@
+"""Find a regular expression in lines or in data. Reports `total`, `hits` and `loosely`, or `error`.
+
+A hit in lines is [line, column]. One in data is [path, line, column], within the value there.
+All count from 0.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from gcf_core.values import Json
+
+# More than one reply can show.
+_MAX_HITS = 600
+
+_Search = Callable[[str], re.Match[str] | None]
+_Hits = Iterator[list[Any]]
+_Path = tuple[str | int, ...]
+
+_POSIX = {"digit": r"\d", "space": r"\s", "upper": "A-Z", "lower": "a-z", "alpha": "A-Za-z"}
+_POSIX |= {"alnum": "A-Za-z0-9", "xdigit": "0-9A-Fa-f", "blank": r" \t"}
+
+
+class _Digits(str):
+    """A number, as it was written."""
+
+
+def prepare(task: dict[str, Any], data: str) -> Iterator[dict[str, Any]]:
+    """Loads the data now. The search runs as the reports are taken."""
+    return _reports(task, json.loads(data, parse_int=_Digits, parse_float=_Digits))
+
+
+def _reports(task: dict[str, Any], value: Json) -> Iterator[dict[str, Any]]:
+    pattern = re.sub(r"\[:(\w+):\]", lambda name: _POSIX.get(name[1], name[0]), task["grep"])
+    try:
+        strict = re.compile(pattern, re.MULTILINE)
+    except (re.error, RecursionError, OverflowError) as error:
+        advice = "Put \\ before a character that stands for itself."
+        yield {"error": f"grep is not a valid regular expression: {str(error)[:200]}. {advice}"}
+        return
+    for loosely, regex in _readings(strict):
+        for find in (_in_lines,) if task["in_lines"] else (_in_data, _in_members):
+            hits = find(regex.search, value)
+            skipped = sum(1 for _ in islice(hits, task["skip"]))
+            kept = list(islice(hits, _MAX_HITS))
+            total = skipped + len(kept) + sum(1 for _ in hits)
+            # This stands if a looser search runs out of time.
+            yield {"total": total, "hits": kept, "loosely": loosely if total else ""}
+            if total:
+                return
+
+
+def _readings(strict: re.Pattern[str]) -> Iterator[tuple[str, re.Pattern[str]]]:
+    """What the model wrote, and then what it may have meant."""
+    yield "", strict
+    if "\\|" in strict.pattern:
+        try:
+            yield "taking \\| as |", re.compile(strict.pattern.replace("\\|", "|"), strict.flags)
+        except re.error:
+            return
+    yield "ignoring case", re.compile(strict.pattern, strict.flags | re.IGNORECASE)
+
+
+def _in_lines(search: _Search, lines: list[str]) -> _Hits:
+    for number, line in enumerate(lines):
+        if found := search(line.removesuffix("\r")):
+            yield [number, found.start()]
+
+
+def _in_data(search: _Search, root: Json) -> _Hits:
+    for path, value in _walk(root):
+        hits = []
+        if isinstance(value, str) and "\n" in value:
+            hits = list(_in_lines(search, value.split("\n")))
+        elif not isinstance(value, dict | list) and (found := search(_text(value))):
+            hits = [[0, found.start()]]
+        if not hits and path and isinstance(path[-1], str) and search(path[-1]):
+            hits = [[None, 0]]
+        for hit in hits:
+            yield [path, *hit]
+
+
+def _in_members(search: _Search, root: Json) -> _Hits:
+    """For a pattern that spans a key and its value, as JSON or YAML would write them."""
+    for path, value in _walk(root):
+        if path and isinstance(key := path[-1], str) and not isinstance(value, dict | list):
+            bare = _text(value)
+            text = f'"{bare}"' if type(value) is str else bare
+            if any(map(search, (f'"{key}":{text}', f'"{key}": {text}', f"{key}: {bare}"))):
+                yield [path, None, 0]
+
+
+def _text(scalar: Json) -> str:
+    return scalar if isinstance(scalar, str) else json.dumps(scalar)
+
+
+def _walk(root: Json) -> Iterator[tuple[_Path, Json]]:
+    stack: list[tuple[_Path, Json]] = [((), root)]
+    while stack:
+        path, value = entry = stack.pop()
+        yield entry
+        if isinstance(value, dict | list):
+            members = value.items() if isinstance(value, dict) else enumerate(value)
+            stack += reversed([((*path, key), member) for key, member in members])
