@@ -1,0 +1,79 @@
+"""Describe a large result in few tokens, so that a model can answer or ask for the right part.
+
+Every count is exact, whatever is left out is marked, and no text of the server's can pass for a
+line of the proxy's own.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from gcf_core.values import loads
+from gcf_proxy.pipeline.document import Document
+from gcf_proxy.pipeline.framing import quoted
+from gcf_proxy.pipeline.overviews.data import DataSummary
+from gcf_proxy.pipeline.overviews.text import TextSummary
+from gcf_proxy.pipeline.overviews.words import Summary, cost, counted, escaped
+
+_MOST_TOKENS = 1400
+_FEWEST_TOKENS = 260
+# A task costs the overview and a read, which together should stay within a tenth of the result.
+_SHARE = 1 / 14
+_PROSE_SHARE = 0.7
+# After a draft that does not fit, the next gets this share of its size.
+_SHRINKING = (0.85, 0.7, 0.6, 0.6, 0.6, 0, 0)
+
+
+def overview(document: Document, tokens: int, fits: Callable[[str], bool]) -> str | None:
+    """The richest overview that `fits` of a result of about `tokens`, or None if none does."""
+    title = f"# Overview of a result of about {tokens:,} tokens, not the whole."
+    summary = _summary(document)
+    wanted = max(int(tokens * _SHARE), _FEWEST_TOKENS)
+    room, refused = _MOST_TOKENS, ""
+    for share in _SHRINKING:
+        before, after = _prose(document, int(room * _PROSE_SHARE))
+        body = summary(min(wanted, room - cost(title, *before, *after)))
+        draft = "\n".join([title, *before, *body, *after, ""])
+        if draft != refused and fits(draft):
+            return draft
+        room, refused = int(min(room, cost(draft)) * share), draft
+    return None
+
+
+def _summary(document: Document) -> Summary:
+    if not document.is_text:
+        return DataSummary(document.value).lines
+    text = document.value.removeprefix("\ufeff")
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError):
+            data = DataSummary(loads(text))
+            size = "JSON text of " + counted(text.count("\n") + 1, "line")
+            return lambda room: [size, *data.lines(room - cost(size))]
+    return TextSummary(text).lines
+
+
+def _prose(document: Document, room: int) -> tuple[list[str], list[str]]:
+    """The server's words before and after the data. The shorter gets first call on the room."""
+    if len(document.before) <= len(document.after):
+        before = _quote(document.before, room // 2)
+        return before, _quote(document.after, room - cost(*before))
+    after = _quote(document.after, room // 2)
+    return _quote(document.before, room - cost(*after)), after
+
+
+def _quote(prose: str, room: int) -> list[str]:
+    """Long prose loses its middle, since the tags that enclose the data are at its ends."""
+
+    def safe(part: str) -> list[str]:
+        return [escaped(line) for line in quoted(part.replace("\r\n", "\n"))]
+
+    if len(prose) <= max(8 * room, 80):
+        whole = safe(prose)
+        if len(prose) <= 80 or cost(*whole) <= room:
+            return whole
+    kept = max(min(2 * room, len(prose) // 3), 0)
+    while True:
+        gap = f"# … {counted(len(prose) - 2 * kept, 'character')} of the server's text left out"
+        lines = [*safe(prose[:kept]), gap, *safe(prose[len(prose) - kept :])]
+        if not kept or cost(*lines) <= room:
+            return lines
+        kept = kept * 3 // 4

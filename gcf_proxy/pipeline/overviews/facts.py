@@ -1,0 +1,120 @@
+"""Say in a line what values a field holds."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal, NamedTuple, TypeAlias
+
+from gcf_core.values import Json, Number
+from gcf_proxy.pipeline.overviews.fields import Field
+from gcf_proxy.pipeline.overviews.words import counted, literal
+
+Kind: TypeAlias = Literal["counts", "range", "constant", "example", "sizes", "noise"]
+
+_FEW = 8
+_WIDTH = 48
+_NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,24})(?:\.[0-9]{1,20})?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# Links, hashes and encoded ids cost many tokens and tell little.
+_NOISE = re.compile(r"[a-z]+://|(?=[^\s]*\d)[\w+/=:-]{24,}$", re.ASCII)
+
+
+class Fact(NamedTuple):
+    kind: Kind
+    text: str
+
+
+def is_noise(value: Json) -> bool:
+    return type(value) is str and bool(_NOISE.match(value[:200])) and not _DATE.match(value)
+
+
+def fact(field: Field) -> Fact | None:
+    """None for a field of objects alone, which its members describe."""
+    tallies = {
+        kind: Counter(values) for kind, values in field.by_type.items() if kind not in (dict, list)
+    }
+    others = _containers(field)
+    if not tallies:
+        return Fact("sizes", ", ".join(others)) if field.of(list) or field.shape == "map" else None
+    distinct = sum(map(len, tallies.values()))
+    if distinct == 1 and not others:
+        value = field.values[0]
+        text = literal(value, 60) + " in all" * (len(field.values) > 1)
+        return Fact("noise" if is_noise(value) else "constant", text)
+    kind, parts = _scalars(field, tallies, distinct)
+    if field.of(str) and is_noise(field.of(str)[0]):
+        kind = "noise"
+    return Fact(kind, ", ".join(parts + others))
+
+
+def _containers(field: Field) -> list[str]:
+    parts = []
+    if field.shape == "map":
+        keys = next(filter(None, field.of(dict)))
+        parts.append(f"maps with keys such as {literal(next(iter(keys)), _WIDTH)}")
+    elif field.of(dict):
+        parts.append(f"object ×{len(field.of(dict))}")
+    if sizes := list(map(len, field.of(list))):
+        low, high = min(sizes), max(sizes)
+        span = counted(high, "item") if low == high else f"{low} to {high} items"
+        times = f" ×{len(sizes)}" * (len(field.by_type) > 1)
+        parts.append(f"array of {span}{times}" + f" ({sum(sizes)} in total)" * (low != high))
+    return parts
+
+
+def _scalars(
+    field: Field, tallies: dict[type, Counter[Json]], distinct: int
+) -> tuple[Kind, list[str]]:
+    total = sum(tally.total() for tally in tallies.values())
+    strings = tallies.get(str, Counter())
+    is_short = sum(map(len, strings)) <= 160
+    if distinct < total and distinct <= (2 * _FEW if strings and is_short else _FEW):
+        pairs = [pair for tally in tallies.values() for pair in tally.items()]
+        if is_short or distinct <= 4:
+            return "counts", _times(sorted(pairs, key=lambda pair: -pair[1]))
+    kind: Kind = "counts"
+    parts = []
+    if numbers := [n for each in (int, float, Number) for n in tallies.get(each, ())]:
+        kind, parts = "range", [_number_range(numbers)]
+    if strings:
+        kind, text = _strings(strings)
+        parts.append(text)
+    for each in (bool, type(None)):
+        parts += _times(tallies.get(each, Counter()).most_common())
+    return kind, parts
+
+
+def _times(pairs: list[tuple[Json, int]]) -> list[str]:
+    return [f"{literal(value, _WIDTH)} ×{times}" for value, times in pairs]
+
+
+def _span(low: Json, high: Json) -> str:
+    return literal(low, _WIDTH) + f" to {literal(high, _WIDTH)}" * (low is not high)
+
+
+def _number_range(numbers: list[Json]) -> str:
+    def exact(number: Json) -> Json:
+        return Decimal(number.text) if type(number) is Number else number
+
+    # NaN has no place in an order.
+    with suppress(ArithmeticError):
+        if all(number == number for number in numbers):
+            return _span(min(numbers, key=exact), max(numbers, key=exact))
+    return f"numbers such as {literal(numbers[0], _WIDTH)}"
+
+
+def _strings(tally: Counter[str]) -> tuple[Kind, str]:
+    if all(map(_NUMERAL.fullmatch, tally)):
+        return "range", f"{_span(min(tally, key=Decimal), max(tally, key=Decimal))} (strings)"
+    if all(map(_DATE.match, tally)):
+        with suppress(ValueError, TypeError):
+            dates = sorted(tally, key=datetime.fromisoformat)
+            return "range", _span(dates[0], dates[-1])
+    common = [pair for pair in tally.most_common(3) if pair[1] > 1]
+    if len(tally) <= 0.8 * tally.total() and all(len(value) <= _WIDTH for value, _ in common):
+        return "counts", f"{len(tally)} distinct, most often {', '.join(_times(common))}"
+    text = f"{len(tally)} distinct, e.g. {literal(next(filter(None, tally), ''), _WIDTH)}"
+    longest = max(map(len, tally))
+    return "example", text + f" (up to {longest} chars)" * (longest > 200)

@@ -1,0 +1,122 @@
+"""List every record by what identifies it, with its title and status where there is room."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gcf_core.values import Json
+from gcf_proxy.pipeline.overviews.facts import is_noise
+from gcf_proxy.pipeline.overviews.fields import Field
+from gcf_proxy.pipeline.overviews.words import literal
+
+_MOST_ROWS = 120
+# Each in the order of preference, and matched against the last word of a field's name.
+_IDS = ("number", "iid", "key", "id", "identifier")
+_TITLES = ("title", "summary", "subject", "name", "headline", "path", "filename", "label")
+_TEXTS = ("message", "text", "content", "description")
+STATUSES = ("conclusion", "status", "state", "phase", "severity", "level", "reason", "type")
+_LAST_WORD = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+)$")
+_PLAIN = re.compile(r"(?!(?:true|false|null)$)[A-Za-z][\w./-]{0,60}", re.ASCII)
+
+
+class Table(NamedTuple):
+    columns: list[Field]
+    lines: list[str]
+
+
+def last_word(field: Field) -> str:
+    found = _LAST_WORD.search(field.name[-30:])
+    return found[0].lower() if found else ""
+
+
+def is_status(field: Field) -> bool:
+    if field.name == "name" and field.parent and field.parent is not field.records:
+        field = field.parent
+    return last_word(field) in STATUSES
+
+
+def tables(records: Field) -> Iterator[Table]:
+    """Ever smaller tables of the records. Those of a tree are its top level."""
+    assert records.parent
+    holder = records.parent.values[0]
+    if len(holder) > _MOST_ROWS:
+        return
+    scalars = list(_scalars(records))
+    states = sorted(
+        (each for each in scalars if is_status(each) and 1 < _distinct(each) <= 12),
+        key=lambda each: each.depth,
+    )[:2]
+    if type(holder) is dict:
+        for columns in (states[:1], []):
+            yield _table(records, columns, 60)
+        return
+    unique = [each for each in scalars if 2 * _distinct(each) > len(records.values)]
+    ids = _best(records, [each for each in unique if _is_brief(each)], _IDS)
+    worded = [each for each in unique if each.of(str)]
+    titles = _best(records, worded, _TITLES + _TEXTS)
+    if titles:
+        for columns, width in ((states, 80), (states[:1], 56), (states[:1], 36)):
+            yield _table(records, list(dict.fromkeys(ids + titles + columns)), width)
+        yield _table(records, titles, 40)
+    elif ids and states:
+        yield _table(records, ids + states, 60)
+
+
+def _scalars(parent: Field, levels: int = 3) -> Iterator[Field]:
+    """The fields that hold one plain value in most records."""
+    assert parent.records
+    for member in parent.members:
+        if 2 * len(member.values) <= len(parent.records.values):
+            continue
+        if not member.of(dict) and not member.of(list):
+            yield member
+        elif levels > 1:
+            yield from _scalars(member, levels - 1)
+
+
+def _distinct(field: Field) -> int:
+    return len(set(field.values))
+
+
+def _is_brief(field: Field) -> bool:
+    return len(str(field.values[0])) <= 24 and not is_noise(field.values[0])
+
+
+def _best(records: Field, fields: list[Field], words: tuple[str, ...]) -> list[Field]:
+    def rank(field: Field) -> tuple[bool, int, bool, int]:
+        word = last_word(field)
+        return word in _TEXTS, field.depth, field.name.lower() != word, words.index(word)
+
+    # An id further in is that of something else, such as the author.
+    deepest = records.depth + (1 if words is _IDS else 2)
+    named = [each for each in fields if last_word(each) in words and each.depth <= deepest]
+    return sorted(named, key=rank)[:1]
+
+
+def _table(records: Field, columns: list[Field], width: int) -> Table:
+    assert records.parent
+    holder = records.parent.values[0]
+    is_map = type(holder) is dict
+    if is_map and not columns:
+        return Table([], ["  keys: " + " ".join(_cell(key, width) for key in holder)])
+    routes = [column.lineage(records) for column in columns]
+    heads = ["key"] * is_map + [column.path(records) for column in columns]
+    rows = [
+        [_cell(key, width)] * is_map + [_cell(_follow(record, route), width) for route in routes]
+        for key, record in (holder.items() if is_map else enumerate(holder))
+    ]
+    which = "all" if len(rows) == len(records.values) else "top level"
+    return Table(columns, [f"  {which}, as {' '.join(heads)}:", *map(" ".join, rows)])
+
+
+def _follow(value: Json, route: list[Field]) -> Json:
+    for link in route:
+        if type(value) is dict:
+            value = value.get(link.key)
+        else:
+            value = value[link.key] if type(value) is list and type(link.key) is int else None
+    return value
+
+
+def _cell(value: Json, width: int) -> str:
+    return value if type(value) is str and _PLAIN.fullmatch(value) else literal(value, width)
