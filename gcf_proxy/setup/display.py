@@ -29,7 +29,7 @@ def count(number: int, noun: str) -> str:
 
 def diff(change: Change) -> list[str]:
     server = change.server
-    old = server.args if "args" in server.entry else None
+    old = server.args if server.one_array or "args" in server.entry else None
     lines = [
         f"@@ {server.label}, line {change.line} @@",
         f"- command: {_show(server.command)}",

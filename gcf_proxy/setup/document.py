@@ -29,11 +29,18 @@ class Document:
             raise SetupError("the proxy's path is not valid Unicode") from None
 
     def servers(self, tables: tuple[Key, ...]) -> list[Server]:
-        return [
-            Server(key, entry)
+        found = {
+            key: entry
             for table in tables
             for key, entry in _matches(self.value, (*table, ANY), ())
-        ]
+            if table != ("mcp",) or _is_entry(entry)
+        }
+        return [Server(key, entry) for key, entry in found.items() if key[:-1] not in found]
+
+
+def _is_entry(value: dict[str, Any]) -> bool:
+    """Under "mcp", opencode 1 lists servers, where opencode 2 and VS Code have other tables."""
+    return any(not isinstance(value.get(name, {}), dict) for name in ("type", "command", "url"))
 
 
 def _matches(value: Any, pattern: Key, key: Key) -> Iterator[tuple[Key, dict[str, Any]]]:

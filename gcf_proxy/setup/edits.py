@@ -44,12 +44,14 @@ class Editor:
         self.fields = document.syntax.locate(self.text, keys)
 
     def command_spelling(self, server: Server) -> str:
-        field = self.fields[(*server.key, "command")]
-        return self.text[field.start : field.end]
+        return self.text[slice(*self._command_span(server))]
 
     def wrap(self, server: Server, proxy: str) -> Change:
         command, args = self._fields_of(server)
         words = ["--", server.command]
+        if server.one_array:
+            splice = self._prepend(command, [_quote(proxy), '"--"'])
+            return self._change(server, proxy, words + server.args, [splice])
         spelled = ['"--"', self.command_spelling(server)]
         splices = [
             Splice(command.start, command.end, _quote(proxy)),
@@ -60,19 +62,22 @@ class Editor:
     def unwrap(self, server: Server, index: int, *, keep_empty_args: bool) -> Change:
         """Make the argument at `index` the command, and drop the arguments before it."""
         command, args = self._fields_of(server)
+        rest = server.args[index + 1 :]
+        if server.one_array:
+            removals = self._remove_leading(command, index + 1)
+            return self._change(server, server.args[index], rest, removals)
         assert args is not None
         upstream = args.items[index]
         restore = Splice(command.start, command.end, self.text[upstream.start : upstream.end])
-        rest = server.args[index + 1 :]
         if not rest and not keep_empty_args and (removal := self._remove_args(command, args)):
             return self._change(server, server.args[index], None, [restore, removal])
         removals = self._remove_leading(args, index + 1)
         return self._change(server, server.args[index], rest, [restore, *removals])
 
     def repoint(self, server: Server, command: str, spelling: str | None = None) -> Change:
-        field, args = self._fields_of(server)
-        splice = Splice(field.start, field.end, spelling or _quote(command))
-        return self._change(server, command, server.args if args else None, [splice])
+        splice = Splice(*self._command_span(server), spelling or _quote(command))
+        has_args = server.one_array or "args" in server.entry
+        return self._change(server, command, server.args if has_args else None, [splice])
 
     def apply(self, changes: list[Change]) -> bytes:
         pieces, at = [], 0
@@ -84,7 +89,9 @@ class Editor:
         expected = self.document.value
         for change in changes:
             entry = {**change.server.entry, "command": change.command, "args": change.args}
-            if change.args is None:
+            if change.server.one_array:
+                entry = {**change.server.entry, "command": [change.command, *(change.args or [])]}
+            elif change.args is None:
                 del entry["args"]
             expected = _with(expected, change.server.key, entry)
         try:
@@ -97,6 +104,11 @@ class Editor:
 
     def _fields_of(self, server: Server) -> tuple[Field, Field | None]:
         return self.fields[(*server.key, "command")], self.fields.get((*server.key, "args"))
+
+    def _command_span(self, server: Server) -> tuple[int, int]:
+        field = self.fields[(*server.key, "command")]
+        place = field.items[0] if server.one_array else field
+        return place.start, place.end
 
     def _change(
         self, server: Server, command: str, args: list[Any] | None, splices: list[Splice]

@@ -16,7 +16,7 @@ class Client:
     name: str
     title: str
     tables: tuple[Key, ...]  # Where its servers are listed; ANY stands for every key.
-    project_file: str | None = None
+    project_files: tuple[str, ...] = ()
     strict_json: bool = False
 
 
@@ -32,6 +32,7 @@ class Location:
 
 
 _USUAL = (("mcpServers",),)
+_OPENCODE = ("opencode.json", "opencode.jsonc")
 CLIENTS = {
     client.name: client
     for client in (
@@ -40,18 +41,25 @@ CLIENTS = {
             "claude-code",
             "Claude Code",
             (*_USUAL, ("projects", ANY, "mcpServers")),
-            ".mcp.json",
+            (".mcp.json",),
             strict_json=True,
         ),
-        Client("cursor", "Cursor", _USUAL, ".cursor/mcp.json"),
-        Client("vscode", "VS Code", (("servers",),), ".vscode/mcp.json"),
-        Client("codex", "Codex", (("mcp_servers",),), ".codex/config.toml"),
-        Client("gemini", "Gemini CLI", _USUAL, ".gemini/settings.json"),
+        Client("cursor", "Cursor", _USUAL, (".cursor/mcp.json",)),
+        Client("vscode", "VS Code", (("servers",),), (".vscode/mcp.json",)),
+        Client("codex", "Codex", (("mcp_servers",),), (".codex/config.toml",)),
+        Client("gemini", "Gemini CLI", _USUAL, (".gemini/settings.json",)),
+        Client(
+            "opencode",
+            "opencode",
+            (("mcp",), ("mcp", "servers")),
+            (*_OPENCODE, *(f".opencode/{name}" for name in _OPENCODE)),
+        ),
+        Client("zed", "Zed", (("context_servers",),), (".zed/settings.json",)),
     )
 }
 _EVERY_TABLE = tuple(dict.fromkeys(table for c in CLIENTS.values() for table in c.tables))
-# VS Code's settings.json and workspace files list servers under "mcp".
-ANY_CLIENT = Client("file", "", (*_EVERY_TABLE, ("mcp", "servers"), ("settings", "mcp", "servers")))
+# The last is a VS Code workspace file's.
+ANY_CLIENT = Client("file", "", (*_EVERY_TABLE, ("settings", "mcp", "servers")))
 
 
 def choose(files: Sequence[str], clients: Sequence[str], scope: str | None) -> list[Location]:
@@ -73,9 +81,10 @@ def find(platform: str, env: Mapping[str, str], home: Path, project: Path) -> li
     known = [Location(CLIENTS[name], path) for name, path in _user_files(platform, env, home)]
     user_files = {location.path for location in known}
     known += [
-        Location(client, project / client.project_file, in_project=True)
+        Location(client, project / name, in_project=True)
         for client in CLIENTS.values()
-        if client.project_file and project / client.project_file not in user_files
+        for name in client.project_files
+        if project / name not in user_files
     ]
     return [location for location in known if os.path.lexists(location.path)]
 
@@ -105,6 +114,15 @@ def _user_files(platform: str, env: Mapping[str, str], home: Path) -> Iterator[t
             yield "vscode", path
     yield "codex", folder("CODEX_HOME", home / ".codex") / "config.toml"
     yield "gemini", folder("GEMINI_CLI_HOME", home) / ".gemini/settings.json"
+    xdg = folder("XDG_CONFIG_HOME", home / ".config")
+    yield "opencode", xdg / "opencode/config.json"
+    for place in (xdg / "opencode", folder("OPENCODE_CONFIG_DIR", home / ".opencode")):
+        for name in _OPENCODE:
+            yield "opencode", place / name
+    if env.get("OPENCODE_CONFIG"):
+        yield "opencode", Path(env["OPENCODE_CONFIG"]).absolute()
+    zed = {"darwin": home / ".config/zed", "win32": apps / "Zed"}.get(platform, xdg / "zed")
+    yield "zed", zed / "settings.json"
 
 
 def _distinct(locations: Iterable[Location]) -> list[Location]:

@@ -34,13 +34,20 @@ class Server:
         return f"{self.name} (in {self.key[1]})" if self.key[0] == "projects" else self.name
 
     @property
+    def one_array(self) -> bool:
+        """Whether the command and its arguments are one array, as in opencode."""
+        return isinstance(self.entry.get("command"), list)
+
+    @property
     def command(self) -> str:
         command = self.entry.get("command")
+        if isinstance(command, list) and command:
+            command = command[0]
         return command if isinstance(command, str) else ""
 
     @property
     def args(self) -> list[Any]:
-        args = self.entry.get("args")
+        args = self.entry["command"][1:] if self.one_array else self.entry.get("args")
         return args if isinstance(args, list) else []
 
     @property

@@ -43,6 +43,27 @@ COMMENTED = """// Servers for work
 \t},
 }"""
 
+OPENCODE = """{
+  "$schema": "https://opencode.ai/config.json",
+  "mcp": {
+    // local ones
+    "memory": {
+      "type": "local",
+      "command": [
+        "npx", /* no prompt */ "-y",
+        "server-memory",
+      ],
+      "environment": {"KEY": "{env:KEY}"},
+    },
+    "time": {"type": "local", "command": ["mcp-server-time"], "enabled": true},
+  },
+}
+"""
+OPENCODE_2 = OPENCODE.replace(
+    '"mcp": {', '"mcp": {"timeout": {"startup": 9}, "servers": {'
+).replace("\n  },\n}", "\n  }},\n}")
+ZED = COMMENTED.replace('"servers"', '"context_servers"')
+
 TOML = """model = "some-model"  # the default
 
 [mcp_servers.memory]
@@ -112,8 +133,12 @@ def random_json(rng) -> str:
 
     def server():
         fields = [pair("command", string(rng.choice(_COMMANDS)))]
-        if rng.random() < 0.6:
-            words = rng.choices(_ARGUMENTS, k=rng.randrange(4))
+        words = rng.choices(_ARGUMENTS, k=rng.randrange(4))
+        if rng.random() < 0.25:
+            fields = [
+                pair("command", joined("[]", [*map(string, [rng.choice(_COMMANDS), *words])]))
+            ]
+        elif rng.random() < 0.6:
             fields.append(pair("args", joined("[]", [*map(string, words)])))
         if rng.random() < 0.5:
             fields.append(pair("env", joined("{}", [pair("command", "1e999")])))

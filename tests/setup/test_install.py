@@ -13,7 +13,18 @@ import pytest
 from gcf_proxy.setup import files, locations
 from gcf_proxy.setup.document import Document
 from tests.needs import PROXY
-from tests.setup.configs import COMMENTED, DESKTOP, PLAIN, SECRET, TOML, pretend, write
+from tests.setup.configs import (
+    COMMENTED,
+    DESKTOP,
+    OPENCODE,
+    OPENCODE_2,
+    PLAIN,
+    SECRET,
+    TOML,
+    ZED,
+    pretend,
+    write,
+)
 
 APPS = {"darwin": "Library/Application Support", "win32": "AppData/Roaming", "linux": ".config"}
 PLACES = [
@@ -28,6 +39,7 @@ PLACES = [
             ("vscode", "{apps}/Code - Insiders/User/profiles/-4f2a/mcp.json", COMMENTED),
             ("codex", ".codex/config.toml", TOML),
             ("gemini", ".gemini/settings.json", PLAIN),
+            ("opencode", ".config/opencode/opencode.json", OPENCODE),
         ]
     ),
     (
@@ -41,6 +53,12 @@ PLACES = [
     ("linux", "vscode", ".vscode/mcp.json", COMMENTED),
     ("linux", "codex", ".codex/config.toml", TOML),
     ("linux", "gemini", ".gemini/settings.json", PLAIN),
+    ("linux", "opencode", "opencode.jsonc", OPENCODE),
+    ("linux", "opencode", ".opencode/opencode.json", OPENCODE_2),
+    ("linux", "zed", "~/.config/zed/settings.json", ZED),
+    ("darwin", "zed", "~/.config/zed/settings.json", ZED),
+    ("win32", "zed", "~/AppData/Roaming/Zed/settings.json", ZED),
+    ("linux", "zed", ".zed/settings.json", ZED),
 ]
 
 
