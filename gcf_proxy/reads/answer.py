@@ -22,7 +22,7 @@ from gcf_proxy.tokens.tokenizer import Tokenizer
 _SMALL = 4_000
 # A text with a line this long is searched as data, if it holds any.
 _HUGE_LINE = 5_000
-_MAX_HINTS = 1_200
+_OF_JQ = " of the filter's output"
 
 
 def answer(
@@ -37,14 +37,16 @@ def answer(
                 document, replies = data, replies.within(data)
     if query.jq:
         return _jq(document.value, settings, replies)
+    is_text = isinstance(document.value, str)
+    if query.grep and is_text:
+        return grep_lines(lines_of(document.value), replies)
     if query.grep:
-        return _grep(document.value, replies)
-    if document.is_text:
-        return page(lines_of(document.value), replies)
-    lines = lines_of(_encoded(dumps(document.value), settings, tokenizer))
+        return grep_data(document.value, replies)
+    text = document.value if is_text else _encoded(dumps(document.value), settings, tokenizer)
+    lines = lines_of(text)
     if not _holds_all(document):
         lines = [*quoted(document.before), *lines, *quoted(document.after)]
-    return page(lines, replies, " of the encoded result")
+    return page(lines, replies, "" if is_text else " of the encoded result")
 
 
 def _is_minified(text: str) -> bool:
@@ -56,37 +58,48 @@ def _holds_all(document: Document) -> bool:
     return is_repeated_whole(document.before) and is_repeated_whole(document.after)
 
 
-def _grep(value: Json, replies: Replies) -> str:
-    if isinstance(value, str):
-        return grep_lines(lines_of(value), replies)
-    return grep_data(value, replies)
-
-
 def _jq(value: Json, settings: Settings, replies: Replies) -> str:
     query = replies.query
     report = sandbox.run({"jq": query.jq}, dumps(value))
-    hints = [one_line(hint)[:_MAX_HINTS] for hint in report.get("hints", ())]
+    hints = [_clean(one_line(hint)) for hint in report.get("hints", ())]
     if "error" in report:
-        raise BadQuery(replies.text(_clean(line) for line in [one_line(report["error"]), *hints]))
+        raise BadQuery(_failure(_clean(one_line(report["error"])), hints, replies))
+    if not report["outputs"]:
+        hints.insert(0, "The filter gave no output.")
     text = _clean(report["result"])
     try:
         result = loads(text)
     except EncodeError:
-        # Too deep for GCF, or an integer too long.
-        result = text
-    if not report["outputs"]:
-        hints.insert(0, "The filter gave no output.")
+        # Too deep for GCF, or with too long an integer: it goes as the JSON that it is.
+        return _from_text(text, replies.text([text]), replies)
+    if isinstance(result, str):
+        # In quotes it cannot be mistaken for anything else, but escapes cost tokens and effort.
+        is_raw = "\\" in text
+        whole = replies.text([result]) if is_raw else _complete(result, text, [], settings, replies)
+        return _from_text(result, whole, replies)
     if query.grep and report["outputs"] and result is not None:
-        return _grep(result, replies)
-    # A string is left in its quotes unless that takes escapes.
-    if isinstance(result, str) and (result is text or "\\" in text or query.lines):
-        whole, lines = replies.text([result]), lines_of(result)
-    else:
-        encoded = _encoded(text, settings, replies.tokenizer)
-        whole, lines = _complete(result, encoded, hints, settings, replies), lines_of(encoded)
-    if (hints or not query.lines) and replies.fits(whole):
+        return grep_data(result, replies)
+    encoded = _encoded(text, settings, replies.tokenizer)
+    if not query.lines and replies.fits(encoded):
+        for count in range(len(hints), -1, -1):
+            if replies.fits(whole := _complete(result, encoded, hints[:count], settings, replies)):
+                return whole
+    return page(lines_of(encoded), replies, _OF_JQ)
+
+
+def _from_text(text: str, whole: str, replies: Replies) -> str:
+    """The reply when jq gives a text, which is `whole` if all of it is wanted and fits."""
+    if replies.query.grep:
+        return grep_lines(lines_of(text), replies)
+    if not replies.query.lines and replies.fits(whole):
         return whole
-    return page(lines, replies, " of the filter's output")
+    return page(lines_of(text), replies, _OF_JQ)
+
+
+def _failure(error: str, hints: list[str], replies: Replies) -> str:
+    """jq's errors quote the data, as hints do."""
+    count = replies.most(lambda count: replies.text([error, *hints[:count]]), len(hints))
+    return replies.text([error, *hints[:count]])
 
 
 def _complete(
@@ -105,7 +118,7 @@ def _complete(
     return replies.finished(frame("\n".join([*lines_of(encoded), *comments]), prose))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _encoded(minified: str, settings: Settings, tokenizer: Tokenizer) -> str:
     """Kept, since the next page is of the same text."""
     try:

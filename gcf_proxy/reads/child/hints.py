@@ -49,8 +49,10 @@ class _Trace:
         return hints[:_MAX_HINTS]
 
     def values(self) -> list[str]:
-        hints = [_values(key, [*values.values()]) for key, values in self._found.items()]
-        return hints[-_MAX_HINTS:]
+        fields = [(key, [*values.values()]) for key, values in self._found.items()]
+        # The objects and arrays that were read are mostly just the way to what was compared.
+        scalars = [(key, values) for key, values in fields if max(map(_size, values)) < 0]
+        return [_values(*field) for field in (scalars or fields)[-_MAX_HINTS:]]
 
 
 def for_failure(program: purejq.Program, data: str) -> list[str]:

@@ -8,6 +8,8 @@ import sys
 from contextlib import suppress
 
 CPU_SECONDS = 2
+# One plain pass over a very large result must still finish.
+_CHARACTERS_PER_SECOND = 2_000_000
 _MEMORY = 512 * 2**20
 # Parsed JSON can take this many times its text, and a query may need a copy.
 _BYTES_PER_CHARACTER = 60
@@ -15,12 +17,13 @@ _BYTES_PER_CHARACTER = 60
 
 def impose(characters: int) -> None:
     """From now on, for a process that has loaded so many characters of JSON."""
-    _impose(_MEMORY + _BYTES_PER_CHARACTER * characters)
+    seconds = max(CPU_SECONDS, characters / _CHARACTERS_PER_SECOND)
+    _impose(seconds, _MEMORY + _BYTES_PER_CHARACTER * characters)
 
 
 if sys.platform == "win32":
 
-    def _impose(memory: int) -> None:
+    def _impose(seconds: float, memory: int) -> None:
         import ctypes
         import struct
         import time
@@ -28,7 +31,7 @@ if sys.platform == "win32":
         kernel = ctypes.WinDLL("kernel32")
         kernel.CreateJobObjectW.restype = ctypes.c_void_p
         job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
-        ticks = int((time.process_time() + CPU_SECONDS) * 10**7)
+        ticks = int((time.process_time() + seconds) * 10**7)
         process_time, process_memory, extended_limits = 0x2, 0x100, 9
         # JOBOBJECT_EXTENDED_LIMIT_INFORMATION: basic limits, I/O counters, memory limits.
         basic = (ticks, 0, process_time | process_memory, 0, 0, 0, 0, 0, 0)
@@ -38,7 +41,7 @@ if sys.platform == "win32":
 
 else:
 
-    def _impose(memory: int) -> None:
+    def _impose(seconds: float, memory: int) -> None:
         import resource
         import signal
 
@@ -55,4 +58,4 @@ else:
             with suppress(ValueError):  # A lower limit is already set.
                 resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, seconds)

@@ -1,6 +1,7 @@
 """Numbers that jq computes with, and that keep their spelling when it only passes them on."""
 
 import json
+from math import isfinite
 from typing import Any
 
 from purejq import builtins, encoder, ops
@@ -35,6 +36,21 @@ def teach_jq() -> None:
     """purejq orders values by their exact type, and writes a float in its own way."""
     ops._RANKS[_Spelled] = ops._RANKS[float]
     vars(encoder)["format_number"] = vars(builtins)["format_number"] = _spelling
+
+
+def has_fractions(items: Json) -> bool:
+    """Whether this is an array of several finite numbers and nulls, not all of them integers."""
+    if not isinstance(items, list) or len(items) < 2:
+        return False
+    others = [item for item in items if item is not None and type(item) is not int]
+    return bool(others) and all(isinstance(item, float) and isfinite(item) for item in others)
+
+
+def decimal_sum(items: list[float | None]) -> float:
+    """Added as written, 0.1 and 0.2 make 0.3, and a column of prices comes out to the cent."""
+    from decimal import Decimal
+
+    return float(sum(Decimal(_spelling(item)) for item in items if item is not None))
 
 
 def load(text: str, **options: Any) -> Json:

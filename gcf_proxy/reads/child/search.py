@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 from gcf_core.values import Json
+from gcf_proxy.reads.child.patterns import for_python
 
 # More than one reply can show.
 _MAX_HITS = 600
@@ -18,9 +19,6 @@ _MAX_HITS = 600
 _Search = Callable[[str], re.Match[str] | None]
 _Hits = Iterator[list[Any]]
 _Path = tuple[str | int, ...]
-
-_POSIX = {"digit": r"\d", "space": r"\s", "upper": "A-Z", "lower": "a-z", "alpha": "A-Za-z"}
-_POSIX |= {"alnum": "A-Za-z0-9", "xdigit": "0-9A-Fa-f", "blank": r" \t"}
 
 
 class _Digits(str):
@@ -33,9 +31,8 @@ def prepare(task: dict[str, Any], data: str) -> Iterator[dict[str, Any]]:
 
 
 def _reports(task: dict[str, Any], value: Json) -> Iterator[dict[str, Any]]:
-    pattern = re.sub(r"\[:(\w+):\]", lambda name: _POSIX.get(name[1], name[0]), task["grep"])
     try:
-        strict = re.compile(pattern, re.MULTILINE)
+        strict = re.compile(for_python(task["grep"]), re.MULTILINE)
     except (re.error, RecursionError, OverflowError) as error:
         advice = "Put \\ before a character that stands for itself."
         yield {"error": f"grep is not a valid regular expression: {str(error)[:200]}. {advice}"}

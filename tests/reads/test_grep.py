@@ -1,0 +1,87 @@
+import pytest
+
+from gcf_core.values import dumps
+from gcf_proxy.pipeline.document import Document
+from gcf_proxy.reads.query import BadQuery
+from tests.reads.asking import SHOP, VS_CODE, ask, follow, text
+
+STEPS = text(f"step {i}\r" for i in range(1, 901))
+
+
+def test_hits_are_numbered_and_their_context_is_shown_once():
+    assert ask(STEPS, grep="^step (2|3|9)$", context=1).split("\n") == [
+        "# 3 hits in 900 lines",
+        *("1-step 1", "2:step 2", "3:step 3", "4-step 4"),
+        *("--", "8-step 8", "9:step 9", "10-step 10"),
+    ]
+
+
+def test_lines_bound_the_search():
+    assert ask(STEPS, grep="5", lines="10-20") == "# 1 hit in lines 10-20 of 900\n15:step 15"
+
+
+@pytest.mark.parametrize(
+    ("lines", "place"),
+    [
+        (["diff --git a/x.py b/y.py", "@@ -1 +1 @@", "+needle"], "y.py"),
+        (["## Use", "```", "# a comment", "```", "needle"], "## Use (line 1)"),
+        (["class A:", "", "    needle = 1"], "class A: (line 1)"),
+        (
+            ["- kind: Pod", "  meta:", "    name: web", "  a:", "    b:", "      c: needle"],
+            "name: web (line 3) > a: (line 4) > b: (line 5)",
+        ),
+    ],
+)
+def test_a_hit_says_what_it_is_under(lines, place):
+    assert ask(text(lines), grep="needle").split("\n")[1] == f"# in {place}"
+
+
+def test_a_long_line_is_cut_around_the_match():
+    reply = ask(text(["x" * 9000 + "needle" + "y" * 9000]), grep="needle")
+
+    assert "1:…xx" in reply and "xneedley" in reply and len(reply) < 400
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hit"),
+    [
+        ({"grep": "lost"}, '.orders[2].state = "lost"  (id=3 name="Cy")'),
+        ({"grep": "^19.90$"}, '.orders[0].total = 19.90  (id=1 name="Ann")'),
+        ({"grep": "^note"}, '.orders[0].note = "one\\ntwo\\nthree"  (id=1 name="Ann")'),
+        ({"grep": "^two"}, '.orders[0].note line 2: "two"  (id=1 name="Ann")'),
+        ({"grep": '"state": "lost"'}, '.orders[2].state = "lost"  (id=3 name="Cy")'),
+        ({"grep": "Cy", "jq": "[.orders[].name]"}, '.[2] = "Cy"'),
+    ],
+)
+def test_data_gives_paths_values_and_records(arguments, hit):
+    assert ask(SHOP, **arguments) == f"# 1 hit\n{hit}"
+
+
+def test_minified_json_in_a_text_is_searched_as_data():
+    rows = text([dumps([{"id": i, "a b": f"v{i}"} for i in range(900)])])
+
+    assert ask(rows, grep="v77$") == '# 1 hit\n.[77]["a b"] = "v77"  (id=77)'
+
+
+def test_a_looser_search_says_that_it_is():
+    assert ask(SHOP, grep="LOST").startswith("# No exact hits; ignoring case, 1 hit\n")
+    assert ask(SHOP, grep="nowhere") == "# No hits in any key or value"
+
+
+@pytest.mark.parametrize("document", [STEPS, Document(STEPS.value.split("\r\n"))])
+def test_going_on_gives_every_hit_once(document):
+    replies = list(follow(document, VS_CODE, grep="step"))
+    found = [line.split("step ")[1].rstrip('\\r"') for _, body in replies for line in body]
+
+    assert len(replies) > 1 and replies[0][0].startswith("# 900 hits")
+    assert found == [str(i) for i in range(1, 901)]
+
+
+def test_a_bad_pattern_names_the_cause():
+    with pytest.raises(BadQuery, match="unterminated subpattern"):
+        ask(STEPS, grep="(")
+
+
+def test_a_pattern_that_never_ends_is_stopped():
+    with pytest.raises(BadQuery, match="was stopped"):
+        ask(text(["a" * 60 + "!"]), grep="^(a+)+$")

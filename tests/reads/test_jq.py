@@ -1,0 +1,108 @@
+import pytest
+
+from gcf_core.values import dumps
+from gcf_proxy.pipeline.document import Document
+from gcf_proxy.reads.query import BadQuery
+from tests.reads.asking import SHOP, ask, decoded, text
+
+
+def test_numbers_come_back_as_written():
+    assert decoded(ask(SHOP, jq=".")) == dumps(SHOP.value)
+
+
+def test_common_idioms():
+    idioms = {
+        "map(select(.total > 1) | .serial + 2)": "[9007199254740995]",
+        "sort_by(.total) | map(.total)": "[0.1,1.0,19.90]",
+        "map(.total) | add": "21",
+        "[0.1, null, 0.2] | add": "0.3",
+        "map(.name) | add": '"AnnBobCy"',
+        "map(.total == 1)": "[false,false,true]",
+        "group_by(.state) | map(length)": "[1,2]",
+        '.[0] | "\\(.total) \\([.id, .total] | @csv)"': '"19.90 1,19.90"',
+        ".[0] | tojson | fromjson | .total": "19.90",
+        ".[0].at | fromdate": "1704067200.5",
+        "[.. | .name?//empty]": '["Ann","Bob","Cy"]',
+        'map(.name | test("^[[:upper:]][[:lower:]]$"))': "[false,false,true]",
+        '[limit(1; .[] | select(.name | ascii_downcase | IN("bob")) | .id)]': "[2]",
+        "reduce .[] as $o ({}; .[$o.state] += 1)": '{"paid":2,"lost":1}',
+    }
+    reply = ask(SHOP, jq=f".orders | {', '.join(f'({idiom})' for idiom in idioms)}")
+
+    assert decoded(reply) == f"[{','.join(idioms.values())}]"
+
+
+def test_a_string_is_raw_only_to_spare_escapes():
+    assert ask(SHOP, jq=".orders[0].note") == "one\ntwo\nthree"
+    assert ask(SHOP, jq=".orders[0].id | tostring") == '"1"'
+
+
+def test_only_a_large_output_is_factored():
+    rows = Document([{"id": i, "kind": "a long value that repeats"} for i in range(400)])
+    small, large = ask(rows, jq=".[:20]"), ask(rows, jq=".")
+
+    assert "factored" not in small and "factored" in large
+    assert decoded(large) == dumps(rows.value)
+
+
+def test_an_integer_too_long_for_gcf_goes_as_json():
+    assert ask(SHOP, jq=".orders[0].serial | [. * .]") == f"[{9007199254740993**2}]"
+
+
+def test_a_text_is_its_data_or_else_a_string():
+    assert ask(text(["{", ' "a": [1, 2.50]', "}"]), jq=".a[1]") == "2.50"
+    assert ask(text(["a", "b"]), jq='split("\\n") | length') == "2"
+
+
+@pytest.mark.parametrize(
+    ("jq", "value", "hint"),
+    [
+        (".order", "null", "No field order. Fields there: orders"),
+        ('.orders[] | select(.state == "Lost")', "[]", 'state is "paid" ×2, "lost"'),
+        (".orders | map(select(.status)) | length", "0", "No field status. Fields there: id, name"),
+        (".orders[:1] | map({id, nme})", '[{"id":1,"nme":null}]', "No field nme."),
+    ],
+)
+def test_finding_nothing_says_what_there_is(jq, value, hint):
+    reply = ask(SHOP, jq=jq)
+
+    assert hint in reply
+    assert decoded(reply) == value
+
+
+@pytest.mark.parametrize(
+    ("jq", "cause"),
+    [
+        (".[", "Unexpected end at position 2"),
+        ("select(.a == 'b')", "double quotes"),
+        ("sum", "sum/0 is not defined"),
+        (".items[]", "No field items. Fields there: orders"),
+        (".[0]", "The input is an object with fields: orders"),
+        ('import "a" as a; .', "modules are not available"),
+        ("input", "no further input"),
+        ("def f: f; f", "recurses too deeply"),
+        ('"a" * 5000000', "far more than it read"),
+        ('("a" * 99999999) as $a | [range(99) | $a + tostring] | length', "was stopped"),
+    ],
+)
+def test_a_bad_filter_names_the_cause(jq, cause):
+    with pytest.raises(BadQuery, match=cause):
+        ask(SHOP, jq=jq)
+
+
+def test_a_filter_sees_no_environment(monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/nowhere")
+
+    assert ask(SHOP, jq="$ENV, env, input_filename") == "[{},{},null]"
+
+
+def test_a_servers_python_path_does_not_reach_the_child(monkeypatch, tmp_path):
+    (tmp_path / "json.py").write_text("raise ImportError")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+    assert ask(SHOP, jq=".orders | length") == "3"
+
+
+def test_a_client_that_takes_only_objects_gets_no_bare_array():
+    assert ask(SHOP, "gemini-cli", jq="[.orders[].id]") == "[1,2,3]\n# end"
