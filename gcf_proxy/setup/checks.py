@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gcf_proxy import ledger
@@ -17,7 +16,7 @@ from gcf_proxy.setup.plans import INVALID, ONE_STRING
 from gcf_proxy.setup.servers import Kind, Server, holds_arguments
 from gcf_proxy.setup.syntax import SetupError
 from gcf_proxy.system.home import home
-from gcf_proxy.tokens import tokenizer as tokens
+from gcf_proxy.tokens import vocabulary
 
 Level = Literal["ok", "note", "problem"]
 
@@ -66,21 +65,26 @@ def check_config(place: Location, proxy: str | None) -> Iterator[Finding]:
 
 
 def check_vocabulary() -> Finding:
-    path = tokens.vocabulary_path()
-    if tokens.vocabulary_cached():
-        return Finding("ok", f"the o200k_base vocabulary is at {path}")
-    if path.parent == Path(os.devnull):
-        return Finding("note", "tiktoken's cache is off", "Set TIKTOKEN_CACHE_DIR to a folder.")
-    state = "damaged" if os.path.exists(path) else "not cached"
+    own = vocabulary.own_path()
+    if found := vocabulary.find():
+        if os.path.exists(own):
+            return Finding("ok", f"the o200k_base vocabulary is at {found}")
+        return Finding(
+            "note",
+            f"the o200k_base vocabulary is only at {found}, where a client's proxy may miss it",
+            "Run `gcf-proxy install`, which copies it to the data folder.",
+        )
+    damaged = next(filter(os.path.exists, vocabulary.places()), None)
+    state = f"damaged at {damaged}" if damaged else "not cached"
     how = (
-        "The proxy downloads it when first needed. Without a network,"
-        if os.environ.get("GCF_PROXY_NO_DOWNLOAD", "") in ("", "0")
+        "Run `gcf-proxy install`. Without a network,"
+        if vocabulary.may_download()
         else "Unset GCF_PROXY_NO_DOWNLOAD, or"
     )
     return Finding(
         "note",
         f"the o200k_base vocabulary is {state}, so token counts are estimates",
-        f"{how} save {tokens.VOCABULARY_URL} as {path}",
+        f"{how} save {vocabulary.URL} as {own}",
     )
 
 

@@ -4,18 +4,14 @@ No count waits for the network. A missing vocabulary is fetched in the backgroun
 GCF_PROXY_NO_DOWNLOAD is set.
 """
 
-import os
 import re
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
-from pathlib import Path
 
 from gcf_proxy.system import logs
-
-VOCABULARY_URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
-VOCABULARY_SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
+from gcf_proxy.tokens import vocabulary
 
 # tiktoken overflows its stack on a run of about a million spaces.
 LONGEST_CHUNK = 1 << 18
@@ -29,28 +25,8 @@ _LINE_END = re.compile(r"\n(?= *+[^\s/])")
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
-def vocabulary_path() -> Path:
-    """Where tiktoken keeps the vocabulary."""
-    import hashlib
-    import tempfile
-
-    folder = os.environ.get("TIKTOKEN_CACHE_DIR", os.environ.get("DATA_GYM_CACHE_DIR"))
-    if folder is None:
-        folder = os.path.join(tempfile.gettempdir(), "data-gym-cache")
-    # To tiktoken an empty name means no cache at all, and not the working directory.
-    name = hashlib.sha1(VOCABULARY_URL.encode(), usedforsecurity=False).hexdigest()
-    return Path(folder or os.devnull, name)
-
-
 def vocabulary_cached() -> bool:
-    """Whether the vocabulary is on disk and whole. tiktoken would fetch a damaged one again."""
-    import hashlib
-
-    try:
-        with vocabulary_path().open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == VOCABULARY_SHA256
-    except OSError:
-        return False
+    return vocabulary.find() is not None
 
 
 def chunks(text: str) -> Iterator[str]:
@@ -115,14 +91,7 @@ def _count(text: str) -> int:
 
 @cache
 def _encoder() -> Callable[[str], list[int]]:
-    import tiktoken
-    from tiktoken_ext.openai_public import o200k_base  # type: ignore[import-untyped]
-
-    definition = o200k_base()
-    encoding = tiktoken.Encoding(**definition)
-    # The Rust encoder has its own copy, and this one takes 25 MB.
-    definition["mergeable_ranks"].clear()
-    return encoding.encode_ordinary
+    return vocabulary.load_encoder()
 
 
 _loading = threading.Lock()
@@ -136,7 +105,7 @@ def default_tokenizer(*, wait: float = 0) -> Tokenizer:
     with _lock:
         if _chosen is None:
             _chosen = ExactTokenizer() if vocabulary_cached() else Tokenizer()
-            if not _chosen.exact and os.environ.get("GCF_PROXY_NO_DOWNLOAD", "") in ("", "0"):
+            if not _chosen.exact and vocabulary.may_download():
                 download = threading.Thread(target=_download, name="vocabulary", daemon=True)
                 download.start()
                 download.join(wait)

@@ -13,8 +13,6 @@ from gcf_proxy.tokens.tokenizer import (
     ExactTokenizer,
     Tokenizer,
     chunks,
-    vocabulary_cached,
-    vocabulary_path,
 )
 from tests.relay.script import Script, compact, parcels, say, texts
 
@@ -87,19 +85,13 @@ def test_small_result_never_grows(tokens, text):
     assert tokens(*texts(Script(min_size=0).call(say(text)))) <= tokens(text)
 
 
-def test_damaged_vocabulary_counts_as_missing(tmp_path, monkeypatch):
-    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path))
-    vocabulary_path().write_bytes(b"IQ== 0\n")
-
-    assert not vocabulary_cached()
-
-
 DOWNLOAD = """
-import threading, tiktoken.load
+import threading
+from gcf_proxy.tokens import vocabulary
 from gcf_proxy.tokens.tokenizer import default_tokenizer
 
 arrived = threading.Event()
-tiktoken.load.load_tiktoken_bpe = lambda *_, **__: arrived.wait() and {b"a": 0}
+vocabulary._download = lambda: arrived.wait() and b"YQ== 0"
 print(default_tokenizer().name)
 arrived.set()
 for thread in threading.enumerate():

@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from gcf_proxy.ledger.database import ledger_path
-from gcf_proxy.tokens import tokenizer as tokens
+from gcf_proxy.tokens import vocabulary
 from tests.needs import PROXY
 from tests.setup.configs import DESKTOP, pretend, write
 
@@ -65,7 +65,7 @@ def test_what_trips_claude_desktop_is_noted(cli, home, monkeypatch):
 def test_missing_or_damaged_vocabulary_is_noted_with_its_place(cli, home, monkeypatch):
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(home))
     assert "not cached" in cli("doctor").out
-    path = write(tokens.vocabulary_path(), "half")
+    path = write(vocabulary.places()[0], "half")
     code, out, _ = cli("doctor")
     assert code == 0 and "damaged" in out and str(path) in out
 
