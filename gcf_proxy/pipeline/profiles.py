@@ -18,6 +18,10 @@ class Profile(NamedTuple):
     max_characters: int | None = None
     max_lines: int | None = None
     """Past any of these, the client cuts a result or moves it to a file."""
+    wrapper: int = 0
+    """How many characters of its own it puts around each block. They count towards the limits."""
+    spares_blocks: bool = False
+    """`max_characters` holds only for a result of one block."""
     escapes: bool = False
     """The limits apply to the text as a JSON string."""
     cuts_middle: bool = False
@@ -46,11 +50,13 @@ class Profile(NamedTuple):
             return False
         if self.escapes:
             text = json.dumps(text, ensure_ascii=False)
-        if self.max_bytes and len(text.encode(errors="replace")) > self.max_bytes:
+        added = self.wrapper * len(texts)
+        if self.max_bytes and len(text.encode(errors="replace")) + added > self.max_bytes:
             return False
+        if not self.max_characters or (self.spares_blocks and len(texts) > 1):
+            return True
         # JavaScript counts a character beyond the basic plane twice.
-        units = len(text.encode("utf-16-le", "replace")) // 2
-        return not self.max_characters or units <= self.max_characters
+        return len(text.encode("utf-16-le", "replace")) // 2 + added <= self.max_characters
 
     def rejects(self, first_text: str) -> bool:
         """Whether a result that starts with this text and has no structuredContent fails."""
@@ -71,7 +77,8 @@ class Profile(NamedTuple):
     def in_script(self, *, prints: bool) -> "Profile":
         """This client, for a call from a script that parses the result or else `prints` it."""
         reader: Reader = "model" if prints else "program"
-        return self._replace(reader=reader, shows="text", max_bytes=self.script_bytes)
+        # A script may print the result object, in which the text is a JSON string.
+        return self._replace(reader=reader, shows="text", max_bytes=self.script_bytes, escapes=True)
 
 
 _VS_CODE = Profile("visual-studio-code", "model", "structured", max_bytes=8_000)
@@ -86,16 +93,23 @@ _KNOWN = (
         "codex",
         "model",
         "structured",
-        max_bytes=47_900,
-        escapes=True,
+        max_bytes=47_964,  # A line with the call's time takes the rest of 48,000.
         cuts_middle=True,
-        script_bytes=39_900,
+        script_bytes=39_900,  # The rest of 40,000 is for what else the script prints.
         lists_whole=False,
     ),
     Profile("cursor", "model", "text"),
-    # Its own wrapper takes 41 of its 40,000 characters.
-    Profile("gemini-cli", "model", "text", max_characters=39_959, objects_only=True),
-    Profile("opencode", "model", "text", max_bytes=50_000, max_lines=2_000),
+    Profile(
+        "gemini-cli",
+        "model",
+        "text",
+        max_bytes=65_536,
+        max_characters=40_000,
+        wrapper=41,
+        spares_blocks=True,
+        objects_only=True,
+    ),
+    Profile("opencode", "model", "text", max_bytes=51_200, max_lines=2_000),
     # pydantic-ai has this name, and so has any program that uses FastMCP's client.
     Profile("fastmcp", infers_strict=True),
 )

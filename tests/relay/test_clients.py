@@ -12,6 +12,7 @@ import pytest
 
 from gcf_proxy.api.scope import Scope
 from gcf_proxy.config.settings import Settings, ToolRule
+from gcf_proxy.pipeline.profiles import profile_of
 from gcf_proxy.store import LocalStore
 from tests.needs import PROXY
 from tests.relay.script import SCHEMA, Script, compact, decoded, parcels, ref_of, say, texts, tool
@@ -102,6 +103,24 @@ def test_rows_that_opencode_takes_on_one_line_are_not_put_on_too_many():
     (text,) = texts(Script(client="opencode").call(say(compact({"rows": rows}))))
 
     assert text.count("\n") < 2000
+
+
+@pytest.mark.parametrize(
+    ("client", "blocks", "fits"),
+    [
+        (CODEX, ['"' * 47_000], True),
+        (GEMINI, ["a" * 39_959], True),
+        (GEMINI, ["a" * 39_960], False),
+        (GEMINI, ["漢" * 22_000], False),
+        (GEMINI, ["a" * 30_000] * 2, True),
+        (GEMINI, ["a" * 30] * 1_000, False),
+        ("opencode", ["é" * 25_600], True),
+        ("opencode", ["é" * 25_601], False),
+    ],
+    ids=lambda value: None if isinstance(value, str | bool) else f"{len(value)}x{len(value[0])}",
+)
+def test_limits_are_those_that_the_real_clients_showed(client, blocks, fits):
+    assert profile_of(client).fits(blocks) == fits
 
 
 @pytest.mark.parametrize("kept", [0.1, 0.5, 0.9])
