@@ -6,7 +6,6 @@ The SDK has helpers for some of this, but importing any of them takes a second.
 import errno
 import os
 import re
-import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -19,10 +18,17 @@ _PROGRAMS = (".exe", ".com", *_SCRIPTS)
 def find_program(name: str) -> str:
     """The file to run. It needs an extension: npm puts a POSIX script beside `npx.cmd`."""
     names = [name] if name.lower().endswith(_PROGRAMS) else [name + end for end in _PROGRAMS]
-    for candidate in names:
-        if found := shutil.which(candidate):
-            return found
+    for folder in [""] if os.path.dirname(name) else _search_path():
+        for candidate in names:
+            if os.path.isfile(found := os.path.join(folder, candidate)):
+                return found
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+
+
+def _search_path() -> list[str]:
+    """The folders that cmd.exe looks in, in its order. It tries every extension in each."""
+    here = [] if "NODEFAULTCURRENTDIRECTORYINEXEPATH" in os.environ else [os.curdir]
+    return here + [folder.strip('"') for folder in os.get_exec_path() if folder]
 
 
 def command_line(command: Sequence[str]) -> str:
