@@ -41,6 +41,12 @@ def once(mock, method, answer):
     mock.fault = lambda request: request.rpc == method and left and left.pop()(request)
 
 
+def past_list_changes(proxy):
+    while b"/list_changed" in (line := proxy.receive()):
+        pass
+    return line
+
+
 @TRANSPORTS
 def test_messages_pass_byte_for_byte_and_results_are_encoded(mock, path):
     with Proxy("--upstream", mock.origin + path) as proxy:
@@ -132,7 +138,9 @@ def test_lost_session_is_renewed_unseen_with_its_settings(mock, path):
         for id_ in range(4):
             proxy.send(tool_call("echo", id_, words=id_))
 
-        assert {text_of(proxy.receive()) for _ in range(4)} == {f"echo {n}" for n in range(4)}
+        assert {text_of(past_list_changes(proxy)) for _ in range(4)} == {
+            f"echo {n}" for n in range(4)
+        }
         (renewed,) = mock.sessions.values()
         told = [json.loads(raw) for raw in renewed.received]
         assert told[0]["params"] == HELLO
@@ -147,7 +155,9 @@ def test_lost_session_is_renewed_unseen_with_its_settings(mock, path):
 def test_server_that_keeps_losing_the_session_gives_an_error_after_one_retry(mock, proxy):
     mock.fault = lambda request: request.rpc == "tools/call" and request.reply(404)
 
-    assert "HTTP 404" in error_of(proxy.ask(tool_call("echo")))["message"]
+    proxy.send(tool_call("echo"))
+
+    assert "HTTP 404" in error_of(past_list_changes(proxy))["message"]
     assert len(mock.seen("tools/call")) == 2
 
 
@@ -187,7 +197,8 @@ def test_legacy_server_survives_a_refused_post_and_a_dropped_stream(mock):
         mock.forget_sessions()
 
         assert "may have run" in error_of(proxy.receive())["message"]
-        assert text_of(proxy.ask(tool_call("echo", words="again"))) == "echo again"
+        proxy.send(tool_call("echo", words="again"))
+        assert text_of(past_list_changes(proxy)) == "echo again"
         assert len(mock.seen("tools/call")) == 3
 
 
@@ -384,7 +395,7 @@ def test_session_lost_while_listening_is_renewed_without_a_call(mock, proxy):
     until(lambda: len(mock.seen("resources/subscribe")) == 2)
     (key,) = mock.sessions
     mock.streams[key].put(heartbeat)
-    assert proxy.receive() == heartbeat
+    assert past_list_changes(proxy) == heartbeat
 
 
 def test_server_with_no_get_route_keeps_its_session(mock):

@@ -6,8 +6,9 @@ only when the server has said that it did not run.
 """
 
 import secrets
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import anyio
 from anyio.abc import TaskGroup
@@ -43,6 +44,9 @@ from gcf_proxy.transports.http.upstream.sse import SseLink
 from gcf_proxy.transports.http.upstream.streamable import StreamableLink
 
 _MAX_LISTING_PAGES = 100
+# No client waits for a notification or for a request of our own, so none would ever give one up.
+_OWN_SECONDS = 10.0
+_ORDER_SECONDS = 2.0
 
 
 @asynccontextmanager
@@ -71,6 +75,8 @@ class RemotePeer:
         self._calls: dict[Id, Call] = {}
         self._link: Link | None = None
         self._linking = anyio.Lock()
+        self._link_failures = 0
+        self._stalled: anyio.Event | None = None
         self._setup = Setup()
         self._stateless_version: str | None = None
         tasks.start_soon(self._send_in_order)
@@ -103,22 +109,41 @@ class RemotePeer:
             await self._link.close()
 
     async def _send_in_order(self) -> None:
-        """Requests run side by side. What follows a handshake or a notification waits for it."""
+        """Requests run side by side. What follows a handshake or a notification lets it lead."""
         with self._outbox, self._to_inbox:
             async with anyio.create_task_group() as running:
                 async for call in self._outbox:
                     self._calls.update(dict.fromkeys(call.owed, call))
                     first = call.message.first
                     if first.cancels is not None:
-                        await self._cancel(first.cancels, call)
-                    elif call.owed and first.method != "initialize":
-                        running.start_soon(self._run, call)
-                    else:
+                        cancel = partial(self._cancel, first.cancels, call)
+                        await self._give_head_start(running, cancel)
+                    elif not call.owed:
+                        await self._give_head_start(running, partial(self._run, call))
+                    elif first.method == "initialize":
                         await self._run(call)
+                    else:
+                        running.start_soon(self._run, call)
                 # The client has finished. Its calls may still end, but a subscription never would.
                 for call in self._calls.values():
                     if call.message.first.method == LISTEN:
                         call.scope.cancel()
+
+    async def _give_head_start(
+        self, running: TaskGroup, notify: Callable[[], Awaitable[None]]
+    ) -> None:
+        """Wait a little for a notification, and not at all while an earlier one is stalled."""
+        done = anyio.Event()
+
+        async def run() -> None:
+            await notify()
+            done.set()
+
+        running.start_soon(run)
+        if self._stalled is None or self._stalled.is_set():
+            with anyio.move_on_after(_ORDER_SECONDS):
+                await done.wait()
+            self._stalled = done
 
     async def _cancel(self, id_: Id, notice: Call) -> None:
         if (call := self._calls.get(id_)) is None:
@@ -132,7 +157,8 @@ class RemotePeer:
             if call.written.is_set():
                 await self._run(notice)
         call.owed.discard(id_)
-        self._calls.pop(id_, None)
+        if self._calls.get(id_) is call:
+            del self._calls[id_]
         if not call.owed:
             call.scope.cancel()
 
@@ -167,17 +193,17 @@ class RemotePeer:
         self._set_headers(call)
         link = await self._current_link()
         try:
-            await link.post(call)
+            await self._post_on(link, call)
         except SessionLostError:
             # A reply answers a request of the old session, so a new one has no use for it.
             if first.method is None:
                 raise
             logs.info("upstream_session_lost", server=self._endpoint.target.name)
             self._drop(link)
-            await (await self._current_link()).post(call)
+            await self._post_on(await self._current_link(), call)
         except StatusError as error:
             if isinstance(link, StreamableLink) and self._may_be_legacy(call, error):
-                await (await self._switch_to_sse(error)).post(call)
+                await self._post_on(await self._switch_to_sse(error), call)
             elif await self._relearn_headers(call, error):
                 await link.post(call)
             else:
@@ -185,6 +211,18 @@ class RemotePeer:
         if first.method == INITIALIZED and self._link:
             await self._link.listen()
         self._setup.note(call)
+
+    async def _post_on(self, link: Link, call: Call) -> None:
+        """A client's requests and replies take as long as they take. The rest has a deadline."""
+        method = call.message.first.method
+        bounded = call.own or (method is not None and not call.owed)
+        with anyio.move_on_after(_OWN_SECONDS if bounded else None) as waiting:
+            await link.post(call)
+        if waiting.cancelled_caught:
+            reason = f"{self._endpoint.target.name} did not answer {method} in {_OWN_SECONDS:g} s"
+            if method == "initialize" and call.owed:
+                raise UpstreamError(f"the session was lost, and {reason}")
+            logs.warning("upstream_failed", reason=reason)
 
     def _set_headers(self, call: Call) -> None:
         first = call.message.first
@@ -260,15 +298,22 @@ class RemotePeer:
         """The open session, or else a new one that has been told what the last was told."""
         if self._link:
             return self._link
+        failures = self._link_failures
         async with self._linking:
             if self._link is None:
+                # Else each waiting call would add its own deadline to the wait of the next.
+                if self._link_failures > failures + 1:
+                    raise UpstreamError("the session was lost, and two tries to renew it failed")
                 link = self._new_link()
                 try:
                     await self._setup.replay(link, self._own_call)
                 except BaseException:
+                    self._link_failures += 1
                     await link.close()
                     raise
                 self._link = link
+                for notice in self._setup.list_changes():
+                    self._tasks.start_soon(self._deliver, notice)
             return self._link
 
     async def _own_call(self, link: Link, message: Message) -> bytes:
@@ -278,7 +323,7 @@ class RemotePeer:
         call = Call(message, own=True)
         self._set_headers(call)
         self._calls.update(dict.fromkeys(call.owed, call))
-        await link.post(call)
+        await self._post_on(link, call)
         return call.reply
 
     async def _deliver(self, raw: bytes) -> None:

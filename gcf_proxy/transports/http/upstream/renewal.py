@@ -5,7 +5,7 @@ None of it has any effect beyond the session, so saying it again is safe.
 
 from collections.abc import Awaitable, Callable
 
-from gcf_proxy.relay.messages import Message, error_in, version_in
+from gcf_proxy.relay.messages import Message, compose, error_in, field, result_in, version_in
 from gcf_proxy.transports.http.routing import wrap
 from gcf_proxy.transports.http.upstream.endpoint import UpstreamError
 from gcf_proxy.transports.http.upstream.link import Call, Link
@@ -16,6 +16,7 @@ INITIALIZED = "notifications/initialized"
 class Setup:
     def __init__(self) -> None:
         self._messages: dict[str, Message] = {}
+        self._greeting = b""
 
     @property
     def begun(self) -> bool:
@@ -32,8 +33,21 @@ class Setup:
         elif first.method in ("initialize", INITIALIZED, "logging/setLevel"):
             if not error_in(call.reply):
                 self._messages[first.method] = call.message
+                if first.method == "initialize":
+                    self._greeting = call.reply
         elif first.method == "resources/subscribe" and not error_in(call.reply):
             self._messages[subscription] = call.message
+
+    def list_changes(self) -> list[bytes]:
+        """What to tell the client after a renewal: the server may have restarted with new lists."""
+        if INITIALIZED not in self._messages:
+            return []
+        declared = result_in(self._greeting).get("capabilities")
+        return [
+            compose(method=f"notifications/{kind}/list_changed")
+            for kind in ("tools", "prompts", "resources")
+            if isinstance(field(declared, kind), dict)
+        ]
 
     async def replay(self, link: Link, ask: Callable[[Link, Message], Awaitable[bytes]]) -> None:
         """`ask` sends a message and gives the reply, which the client does not see."""

@@ -159,7 +159,9 @@ class StreamableLink:
                 except UpstreamError as error:
                     opened.set()
                     logs.debug("upstream_stream_ended", reason=str(error))
-                    if isinstance(error, StatusError) and error.status in (400, 404, 405, 406):
+                    if cursor.event_id and _refuses_event_id(error):
+                        cursor.event_id = ""
+                    elif isinstance(error, StatusError) and error.status in (400, 404, 405, 406):
                         # A 404 for a stream that never opened means only that there is no route.
                         if cursor.was_open and self._session and _session_is_unknown(error, set()):
                             self._tasks.start_soon(self._renew, self)
@@ -178,6 +180,22 @@ class StreamableLink:
     def _session_headers(self) -> dict[str, str]:
         known = {SESSION: self._session, VERSION: self.version}
         return {name: value for name, value in known.items() if value}
+
+
+def _refuses_event_id(error: UpstreamError) -> bool:
+    """Servers differ in how they say that the events are gone. The Go SDK says 400.
+
+    If it is the session that is gone, the next try, without the id, finds that out.
+    """
+    return isinstance(error, StatusError) and error.status not in (
+        401,
+        403,
+        408,
+        429,
+        502,
+        503,
+        504,
+    )
 
 
 def _session_is_unknown(error: StatusError, owed: set[Id]) -> bool:
