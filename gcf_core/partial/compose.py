@@ -54,8 +54,8 @@ def compose(
 ) -> Partial | None:
     """`value` as edits to one of `bases` and records from `sources`, already checked.
 
-    None if that saves too little or would rest on too many results. `graph` says that the graph
-    profile can carry `value`.
+    With no `sources`, no record is only named. None if that saves too little or would rest on too
+    many results. `graph` says that the graph profile can carry `value`.
     """
     found: list[Partial] = []
     for marks in (True, False):
@@ -83,7 +83,8 @@ def _draft(
         if graph and base.symbols is not None:
             draft = _graph_draft(value, base, sources)
         else:
-            differ = alone.with_sources([base, *(s for s in sources if s is not base)])
+            others = [base, *(s for s in sources if s is not base)] if sources else []
+            differ = alone.with_sources(others)
             draft = _Draft(base, differ.diff(base.value, value), {})
         # One record written as edits to another reads as if that other had changed.
         ranked.append((draft.change.cost * (3 if differ_in_id(base.value, value) else 1), draft))

@@ -1,7 +1,8 @@
-"""Decode the results of one conversation in order: JSON, whole GCF and partial results."""
+"""Decode the results of one conversation in order: JSON, text, whole GCF and partial results."""
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from gcf_core.errors import DecodeError, EncodeError
 from gcf_core.header import read_header
@@ -10,6 +11,7 @@ from gcf_core.partial.apply import apply
 from gcf_core.partial.body import read_body
 from gcf_core.partial.known import MAX_CHAIN, Known, chain
 from gcf_core.partial.record_paths import malformed
+from gcf_core.partial.text import apply_text_delta, base_of
 from gcf_core.reading import decode_value, looks_like_gcf, tidy
 from gcf_core.values import Json, check_depth, loads
 
@@ -22,6 +24,10 @@ _MAX_EXPANSION = 100
 _REF_LINE = re.compile(r"[ \t]*# ref=([0-9A-Za-z]+)\b")
 # For a client that cuts the middle of a result, the line stands there.
 _INNER_REF_LINE = re.compile(r"\n# ref=([0-9A-Za-z]+)\b")
+# In plain text, the line comes with a line break of its own.
+_LAST_REF_LINE = re.compile(r"\n# ref=([0-9A-Za-z]+)\b[^\n]*\n?\Z")
+_REF_LINE_IN_TEXT = re.compile(r"\n# ref=([a-z]{6,14})(?: [A-Z][^\n]*)?(?=\n)")
+_JSON_START = re.compile(r"\ufeff?\s*[\[{]")
 
 
 class Conversation:
@@ -50,6 +56,30 @@ class Conversation:
         result.ref = found[1]
         self._known[result.ref] = result
         return _copy(result.value)
+
+    def read_any(self, text: str) -> Json:
+        """As `read`, but plain text and text deltas are taken too, and give a string."""
+        found = _LAST_REF_LINE.search(text) or _REF_LINE_IN_TEXT.search(text)
+        body = text[: found.start()] + text[found.end() :] if found else text
+        if base := base_of(body):
+            old = _sources({"since": base}, self._known)[0].value
+            if not isinstance(old, str):
+                raise malformed(f"result {base} is not a text")
+            body = apply_text_delta(old, body)
+        elif is_data(body):
+            return self.read(text)
+        if found:
+            self._known[found[1]] = Known(found[1], body)
+        return body
+
+
+def is_data(text: str) -> bool:
+    """Whether `read_any` takes this for GCF or JSON, and not for plain text."""
+    if _JSON_START.match(text):
+        with suppress(ValueError):
+            loads(text.removeprefix("\ufeff"))
+            return True
+    return looks_like_gcf(text)
 
 
 def read_whole(text: str, ref: str = "") -> Known:

@@ -20,6 +20,12 @@ class Call(NamedTuple):
     """A tool error to give in place of calling the server."""
     recovers: str = ""
     """The ref of a stored result to give in place of calling the server."""
+    is_read: bool = False
+    """It is a call of the proxy's own tool."""
     is_task: bool = False
     file_read: FileRead = None
     """For a task, whose result comes without the call's arguments."""
+
+    @property
+    def is_answered_here(self) -> bool:
+        return bool(self.refusal or self.recovers or self.is_read)

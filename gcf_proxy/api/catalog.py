@@ -21,6 +21,8 @@ class Catalog:
         self._prefix = f"{scope}:catalog{_VERSION}:"
         self._entries: dict[str, ToolEntry] = {}
         self._shown = False
+        self.first_names: list[str] = []
+        """The tools on the first page that was ever learnt."""
         self.has_widget = False
         self.requested = False
         """Whether the client or the proxy has asked the server for its tools."""
@@ -36,6 +38,7 @@ class Catalog:
         """Remember a page of tools/list."""
         page = {entry["name"]: entry for entry in entries if is_entry(entry)}
         self._entries |= page
+        self.first_names = self.first_names or [*page]
         self._shown |= shown
         self.has_widget |= any(map(has_widget, page.values()))
         if self._store.shared:

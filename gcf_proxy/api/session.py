@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from gcf_core.values import Json
+from gcf_proxy.api.answers import Answering
 from gcf_proxy.api.calls import Call
 from gcf_proxy.api.reporting import (
     Outcome,
     Reporter,
-    answer_outcome,
     listing_outcome,
     result_outcome,
 )
@@ -21,7 +21,7 @@ from gcf_proxy.ledger.recorder import BackgroundRecorder
 from gcf_proxy.pipeline.choose import decide
 from gcf_proxy.pipeline.jobs import Decision, Job
 from gcf_proxy.pipeline.profiles import Profile
-from gcf_proxy.pipeline.results import Result, text_result, texts_of
+from gcf_proxy.pipeline.results import Result, texts_of
 from gcf_proxy.store import open_store
 from gcf_proxy.tokens.tokenizer import Tokenizer, default_tokenizer
 
@@ -64,20 +64,18 @@ class Session:
     def tools(self, tools: Iterable[Any]) -> list[dict[str, Json]]:
         """The server's whole tool list, as the model should see it."""
         began, entries = time.perf_counter(), [_plain(tool, "a tool") for tool in tools]
-        shown = self._scope.list_tools(entries, self._profile)
+        shown = self._scope.tools.listing(entries, self._profile, first_page=True)
         self._report(listing_outcome(self._profile, entries, shown, 0), began)
         return shown
 
     def call(self, name: str, arguments: Mapping[str, Json] | None = None) -> ToolCall:
         """What to do about a call that the model has made."""
         began = time.perf_counter()
-        call = self._scope.prepare(Call(name, dict(arguments or {}), self._profile))
-        answer = text_result(call.refusal, is_error=True) if call.refusal else None
-        if call.recovers:
-            decision, delivered = self._scope.answer(call, self._decide)
-            delivered()
-            answer = decision.result or {}
-            self._report(answer_outcome(name, self._profile, decision.encoding, answer), began)
+        call = self._scope.tools.prepare(Call(name, dict(arguments or {}), self._profile))
+        if not call.is_answered_here:
+            return ToolCall(name, call.arguments, None, call)
+        answer, outcome = Answering(self._scope, call, self._tokenizer(), self._decide).answer()
+        self._report(outcome, began)
         return ToolCall(name, call.arguments, answer, call)
 
     def result(self, call: ToolCall, result: Any) -> Result:
@@ -88,8 +86,9 @@ class Session:
             self._scope.run(call._call, job, self._decide) if isinstance(job, Job) else Reply(job)
         )
         reply.delivered()
-        size = sum(map(len, texts_of(sent)))
-        self._report(result_outcome(call.name, self._profile, sent, reply.decision, size), began)
+        size, passed_ref = sum(map(len, texts_of(sent))), bool(call._call.seen)
+        outcome = result_outcome(call.name, self._profile, sent, reply.decision, size, passed_ref)
+        self._report(outcome, began)
         return reply.decision.result or sent
 
     def close(self) -> None:

@@ -2,13 +2,14 @@
 
 import argparse
 import os
+import re
 import sys
 from typing import Any
 
 from gcf_proxy import __version__
 from gcf_proxy.cli import remote
 from gcf_proxy.cli.main import COMMANDS
-from gcf_proxy.config.settings import Settings
+from gcf_proxy.config.settings import READ_TOOL_NAME, Budget, Settings
 
 
 def parse_args(argv: list[str]) -> argparse.Namespace:
@@ -73,6 +74,25 @@ def build_parser() -> argparse.ArgumentParser:
         help="leave these tools wholly alone; may be repeated",
     )
 
+    add = parser.add_argument_group("large results").add_argument
+    add(
+        "--budget",
+        metavar="TOKENS|off",
+        type=_budget,
+        help="send a model an overview of any result over this size; off: always whole (5000)",
+    )
+    add("--read-tool", metavar="NAME", type=_read_tool, help="the name of the proxy's own tool")
+
+    add = parser.add_argument_group("tool lists").add_argument
+    add(
+        "--tools",
+        dest="listing",
+        choices=["full", "slim", "brief"],
+        help="slim drops what means nothing; brief keeps the essentials (slim for a model)",
+    )
+    for flag, text in (("--only", "list only these tools"), ("--hide", "leave these tools out")):
+        add(flag, metavar="GLOB", action="append", default=[], help=f"{text}; may be repeated")
+
     add = parser.add_argument_group("dedup and deltas").add_argument
     add(
         "--memory",
@@ -111,6 +131,8 @@ def settings_from(args: argparse.Namespace) -> Settings:
         if name in Settings._fields and value is not None
     }
     given["exclude"] = (*settings.exclude, *args.exclude)
+    given["hide"] = (*settings.hide, *args.hide)
+    given["only"] = tuple(args.only) or settings.only
     if args.vouched:
         given.setdefault("memory", "session")
     return settings._replace(**given)
@@ -120,3 +142,15 @@ def _whole(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"expected a whole number, got {text!r}")
     return int(text)
+
+
+def _budget(text: str) -> Budget:
+    if text != "off" and not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"expected a number of tokens or 'off', got {text!r}")
+    return "off" if text == "off" else int(text)
+
+
+def _read_tool(text: str) -> str:
+    if not re.fullmatch(READ_TOOL_NAME, text):
+        raise argparse.ArgumentTypeError(f"expected a name that ends in gcf_read, got {text!r}")
+    return text

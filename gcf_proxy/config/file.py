@@ -5,13 +5,28 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
+from pydantic_core import ErrorDetails, PydanticCustomError
 
-from gcf_proxy.config.settings import MemoryMode, ReaderChoice, Settings, Structured, ToolRule
+from gcf_proxy.config.settings import (
+    READ_TOOL_NAME,
+    Budget,
+    Listing,
+    MemoryMode,
+    ReaderChoice,
+    Settings,
+    Structured,
+    ToolRule,
+)
 from gcf_proxy.system.textfiles import InputError, read_text
 
 VERSION = 1
+
+
+def _budget(value: object) -> object:
+    if value != "off" and not (type(value) is int and value > 0):
+        raise PydanticCustomError("budget", "should be a number of tokens above 0, or 'off'")
+    return value
 
 
 class _Encoding(BaseModel):
@@ -23,6 +38,8 @@ class _Encoding(BaseModel):
     structured: Structured | None = None
     memory: MemoryMode | None = None
     reader: ReaderChoice | None = None
+    budget: Annotated[Budget, PlainValidator(_budget)] | None = None
+    listing: Listing | None = None
 
 
 class _Rule(_Encoding):
@@ -32,6 +49,9 @@ class _Rule(_Encoding):
 class _File(_Encoding):
     version: Annotated[int, Field(ge=1)] = VERSION
     exclude: list[str] = []
+    only: list[str] = []
+    hide: list[str] = []
+    read_tool: Annotated[str, Field(pattern=f"^{READ_TOOL_NAME}$")] | None = None
     tools: dict[str, _Rule] = {}
     store: str | None = None
     ledger: bool | None = None
@@ -56,14 +76,21 @@ def load_settings(path: str) -> Settings:
 
 def settings_of(table: Mapping[str, object], origin: str) -> Settings:
     """The settings that a config's keys give. Raises `InputError`, which names `origin`."""
+    if isinstance(mode := table.get("tools"), str):
+        # As the option is spelt. A file that also has rules under `tools` must say `listing`.
+        table = {**table, "tools": {}, "listing": mode}
     try:
         file = _File.model_validate(table)
     except ValidationError as error:
         raise InputError(f"{origin}: {'; '.join(map(_describe, error.errors()))}.") from None
     return Settings(
         exclude=tuple(file.exclude),
+        only=tuple(file.only),
+        hide=tuple(file.hide),
         rules=tuple(ToolRule(glob, **rule.model_dump()) for glob, rule in file.tools.items()),
-        **file.model_dump(exclude={"version", "exclude", "tools"}, exclude_none=True),
+        **file.model_dump(
+            exclude={"version", "exclude", "only", "hide", "tools"}, exclude_none=True
+        ),
     )
 
 

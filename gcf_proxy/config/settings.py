@@ -6,6 +6,10 @@ from typing import Literal, NamedTuple
 Structured = Literal["auto", "keep"]
 MemoryMode = Literal["echo", "session", "off"]
 ReaderChoice = Literal["auto", "model", "program"]
+Budget = int | Literal["off"]
+Listing = Literal["full", "slim", "brief"]
+
+READ_TOOL_NAME = r"[A-Za-z0-9_-]{0,56}gcf_read"
 
 
 class ToolRule(NamedTuple):
@@ -19,6 +23,8 @@ class ToolRule(NamedTuple):
     structured: Structured | None = None
     memory: MemoryMode | None = None
     reader: ReaderChoice | None = None
+    budget: Budget | None = None
+    listing: Listing | None = None
 
 
 class Settings(NamedTuple):
@@ -34,12 +40,20 @@ class Settings(NamedTuple):
     stats_file: str | None = None
     verbose: bool = False
     reader: ReaderChoice = "auto"
+    budget: Budget = 5000
+    listing: Listing | None = None
+    """By default, slim when a model is the reader."""
+    only: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+    read_tool: str | None = None
+
+    def hides(self, tool: str) -> bool:
+        """Whether the tool is left out of the listing, and its calls are refused."""
+        return _matches(tool, self.hide) or (bool(self.only) and not _matches(tool, self.only))
 
     def excludes(self, tool: str) -> bool:
         """Whether the tool's listing, calls and results pass untouched."""
-        return any(fnmatchcase(tool, glob) for glob in self.exclude) or bool(
-            self._overrides(tool).get("exclude")
-        )
+        return _matches(tool, self.exclude) or bool(self._overrides(tool).get("exclude"))
 
     def for_tool(self, tool: str) -> "Settings":
         """These settings with the tool's rules applied. A later rule wins over an earlier one."""
@@ -55,3 +69,7 @@ class Settings(NamedTuple):
             for name, value in rule._asdict().items()
             if name != "match" and value is not None
         }
+
+
+def _matches(tool: str, globs: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(tool, glob) for glob in globs)

@@ -4,7 +4,7 @@ The proof is their ref, passed back as `gcf_seen`, or in session mode their deli
 """
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from gcf_core.values import Json
@@ -23,11 +23,15 @@ class Earlier(NamedTuple):
     def stored(self) -> list[tuple[Seen, Entry]]:
         return [(seen, self.entries[seen.ref]) for seen in self.seen if seen.ref in self.entries]
 
+    def only(self, usable: Callable[[Seen, Entry], bool]) -> "Earlier":
+        """The same call, with just these results to build on."""
+        return self._replace(entries={s.ref: e for s, e in self.stored() if usable(s, e)})
+
     def latest_answer(self) -> Entry | None:
         """The last answer to this call, or else of this tool."""
-        same_call = [seen for seen in self.seen if seen.call == self.call]
-        lead = same_call or [seen for seen in self.seen if seen.tool == self.tool]
-        return self.entries.get(lead[0].ref) if lead else None
+        stored = self.stored()
+        same_call = [entry for seen, entry in stored if seen.call == self.call]
+        return next(iter(same_call or [e for seen, e in stored if seen.tool == self.tool]), None)
 
     def followed_by(self, ref: str, entry: Entry, *, unchanged: bool = False) -> Entry:
         """`entry`, with all that its ref will stand for."""

@@ -20,7 +20,8 @@ class Seen(NamedTuple):
 
 
 class Whole(NamedTuple):
-    """A document, written whole: as `form`, which is "text", "json" or a form of GCF.
+    """A document, written whole: as `form`, which is "json", a form of GCF, "text", or
+    "verbatim" for a text that must never get a ref line.
 
     `digest` is of the server's own text. `notation`, `before` and `after` are the document's.
     """
@@ -38,6 +39,10 @@ class Whole(NamedTuple):
         return cls(zlib.compress(text.encode(errors="surrogatepass"), 1), len(text), form)
 
     @property
+    def is_text(self) -> bool:
+        return self.notation == "text"
+
+    @property
     def text(self) -> str:
         return zlib.decompress(self.packed).decode(errors="surrogatepass")
 
@@ -48,7 +53,8 @@ class Entry(NamedTuple):
     `seen` lists the results that its ref stands for, the newest first, and `needs` those that it
     rests on. `steps` counts the deltas since the tool was last answered in full, and `spent` the
     characters of their edits. `symbols` is the JSON of a code graph's ids, if it was sent in part.
-    `same_as` names an entry with the same `whole`, which is then stored only there.
+    `same_as` names an entry with the same `whole`, which is then stored only there. `unread` says
+    that the model got an overview, or changes to one, and so may not have seen any given record.
     """
 
     whole: Whole
@@ -58,6 +64,7 @@ class Entry(NamedTuple):
     spent: int = 0
     symbols: str | None = None
     same_as: str | None = None
+    unread: bool = False
 
 
 def pack(entry: Entry) -> bytes:

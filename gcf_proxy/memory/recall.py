@@ -23,12 +23,11 @@ _RELATED = 150
 class Recalled(NamedTuple):
     """A partial result, and the entry to store for it."""
 
-    partial: Partial
+    text: str
+    encoding: str
     entry: Entry
-
-    @property
-    def encoding(self) -> str:
-        return "unchanged" if self.partial.unchanged else "delta" if self.partial.base else "dedup"
+    known: Known | None = None
+    """Its value, as a reader knows it."""
 
 
 class Recall:
@@ -44,8 +43,25 @@ class Recall:
     def find(self) -> Recalled | None:
         if self._last.steps >= MAX_STEPS or self._last.spent >= self._whole.length:
             return None
-        partial = self._on_anything() or self._on_whole_results()
-        return partial and Recalled(partial, self._entry(partial))
+        if self._last.unread:
+            partial = self._on_overview()
+        else:
+            self._earlier = self._earlier.only(lambda _, entry: not entry.unread)
+            partial = self._on_anything() or self._on_whole_results()
+        if partial is None:
+            return None
+        encoding = "unchanged" if partial.unchanged else "delta" if partial.base else "dedup"
+        return Recalled(partial.text, encoding, self._entry(partial), partial.result)
+
+    def _on_overview(self) -> Partial | None:
+        """Changes to the last answer to this very call, with no record only named."""
+        answers = (s.ref for s, _ in self._earlier.stored() if s.call == self._earlier.call)
+        if (ref := next(answers, None)) is None:
+            return None
+        # The archive has the rest, so no chain need be followed back.
+        base = Known(ref, decoded(ref, self._last).value)
+        partial = compose(self._value, [base], [], plain=self._plain)
+        return partial if partial and partial.base else None
 
     def _on_anything(self) -> Partial | None:
         if len(self._last.needs) >= MAX_DELTA_CHAIN:
@@ -70,7 +86,9 @@ class Recall:
             spent = self._last.spent + int(len(partial.text) * (1 - partial.news))
         symbols = partial.result.symbols
         ids = dumps([*map(list, symbols.items())]) if symbols else None
-        return Entry(self._whole, (), partial.result.needs, steps, spent, ids)
+        return Entry(
+            self._whole, (), partial.result.needs, steps, spent, ids, unread=self._last.unread
+        )
 
     def _compose(self, among: list[Seen]) -> Partial | None:
         same_call = [seen for seen in among if seen.call == self._earlier.call]

@@ -1,9 +1,13 @@
 """The texts that one document can be sent as. Each is written on demand, and already checked."""
 
+import re
+from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from gcf_core.choose import Encoded, cheapest
 from gcf_core.errors import EncodeError
+from gcf_core.reading import looks_like_gcf
 from gcf_core.values import dumps
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.memory.earlier import Earlier, digest
@@ -12,6 +16,12 @@ from gcf_proxy.pipeline.document import Document
 from gcf_proxy.pipeline.framing import frame
 from gcf_proxy.system.lazy import lazy
 from gcf_proxy.tokens.tokenizer import Tokenizer
+
+# GCF takes more than a token for this many bytes of the compressed JSON.
+_PACKED_BYTES_A_TOKEN = 4
+_SAMPLES, _SAMPLE = 16, 1500
+_OWN_LINE = re.compile(r"(?m)^# ref=|\A# Text changes v")
+_DIFF = re.compile(r"(?m)^@@ -\d+(?:,\d+)? \+\d")
 
 
 class Candidate(NamedTuple):
@@ -32,18 +42,23 @@ class Candidates:
         self._tokenizer = tokenizer
 
     @lazy
-    def _json(self) -> str:
-        return dumps(self.document.value)
+    def _plain(self) -> Encoded:
+        """The text itself, or the value as minified JSON."""
+        value = self.document.value
+        return Encoded(value if self.document.is_text else dumps(value), "json")
 
     @lazy
     def minified(self) -> str:
         """The baseline that savings are stated against."""
-        return f"{self.document.before}{self._json}{self.document.after}"
+        if self.document.origin:
+            return self.source
+        return f"{self.document.before}{self._plain.text}{self.document.after}"
 
     @lazy
     def as_json(self) -> Candidate:
         """Minified JSON, or the server's own text where JSON could not say all that it does."""
-        return Candidate(self._json if self.document.is_bare else self.source, "json")
+        text = self._plain.text if self.document.is_bare else self.source
+        return Candidate(text, "text" if self.document.is_text else "json")
 
     @lazy
     def whole(self) -> Candidate:
@@ -56,7 +71,15 @@ class Candidates:
     @property
     def is_decodable(self) -> bool:
         """Whether a reader of the whole has the very value that a delta would build on."""
+        if self.document.is_text:
+            return not (_OWN_LINE.search(self.source) or looks_like_gcf(self.source))
         return self.document.is_bare or self._encoded.form != "json"
+
+    def surely_exceeds(self, tokens: int) -> bool:
+        """Whether no whole form can be this cheap. It takes no encoding to tell."""
+        if self.document.is_text or len(self._plain.text) <= tokens:
+            return False
+        return len(self._stored_plain.packed) > _PACKED_BYTES_A_TOKEN * tokens
 
     def forced(self) -> Candidate:
         """GCF, even where JSON is cheaper. Raises `EncodeError` if none decodes to the value."""
@@ -66,7 +89,7 @@ class Candidates:
     def remembered(self, ref: str, earlier: Earlier) -> Candidate:
         """The whole, as a later call can build on it."""
         entry = earlier.followed_by(ref, Entry(self._stored))
-        if earlier.seen:
+        if earlier.seen and not self.document.is_text:
             self._keep_decoded(ref, entry)
         return self.whole._replace(entry=entry)
 
@@ -76,34 +99,64 @@ class Candidates:
             if base.whole.digest == self._digest:
                 from gcf_core.partial.compose import unchanged_text
 
-                needs, original = (*base.needs, seen.ref), base.same_as or seen.ref
-                entry = Entry(base.whole, needs=needs, same_as=original)
+                needs = (seen.ref,) if base.unread else (*base.needs, seen.ref)
+                original = base.same_as or seen.ref
+                entry = Entry(base.whole, needs=needs, same_as=original, unread=base.unread)
                 entry = earlier.followed_by(ref, entry, unchanged=True)
-                return Candidate(frame(unchanged_text(seen.ref), self.document), "unchanged", entry)
+                return Candidate(self._framed(unchanged_text(seen.ref)), "unchanged", entry)
         return None
 
-    def partial(self, ref: str, earlier: Earlier) -> Candidate | None:
-        """Only what is new: a delta, or known records by name."""
-        if not earlier.entries:
+    def partial(self, ref: str, earlier: Earlier, *, large: bool) -> Candidate | None:
+        """Only what is new: a delta, or known records by name. What is `large` is not encoded."""
+        is_text = self.document.is_text
+        earlier = earlier.only(lambda _, entry: entry.whole.is_text == is_text)
+        # Changes to a diff would be hard to tell from the diff's own.
+        if not earlier.entries or (is_text and _DIFF.search(self.source)):
             return None
         from gcf_proxy.memory.decoded import keep
         from gcf_proxy.memory.recall import Recall
+        from gcf_proxy.memory.text_recall import recall_text
 
-        plain = self._settings.plain
-        found = Recall(self.document.value, self._stored, earlier, plain=plain).find()
+        value, whole = self.document.value, self._stored_plain if large else self._stored
+        if is_text:
+            found = recall_text(value, whole, earlier)
+        else:
+            found = Recall(value, whole, earlier, plain=self._settings.plain).find()
         if found is None:
             return None
-        entry = earlier.followed_by(ref, found.entry, unchanged=found.partial.unchanged)
-        if not found.partial.unchanged:
-            keep(ref, entry, found.partial.result)
-        return Candidate(frame(found.partial.text, self.document), found.encoding, entry)
+        entry = earlier.followed_by(ref, found.entry, unchanged=found.encoding == "unchanged")
+        if found.known and found.encoding != "unchanged":
+            keep(ref, entry, found.known)
+        return Candidate(self._framed(found.text), found.encoding, entry)
+
+    def overview(self, ref: str, earlier: Earlier, fits: Callable[[str], bool]) -> Candidate | None:
+        from gcf_proxy.pipeline.overviews import overview
+
+        text = overview(self.document, self._size_in_tokens(), fits)
+        entry = earlier.followed_by(ref, Entry(self._stored_plain, unread=True))
+        return Candidate(text, "overview", entry) if text else None
+
+    def whole_of(self, entry: Entry) -> str:
+        """What a partial candidate stands in for."""
+        stored = entry.whole
+        return self.minified if entry.unread else self._framed(stored.text, stored.form)
+
+    def _framed(self, text: str, form: str = "plain") -> str:
+        return text if self.document.is_text or form == "json" else frame(text, self.document)
+
+    def _size_in_tokens(self) -> int:
+        """From evenly spaced samples, if it is long."""
+        text = self.source if self.document.is_text else self._plain.text
+        step = max(len(text) // _SAMPLES, _SAMPLE)
+        sample = "".join(text[start : start + _SAMPLE] for start in range(0, len(text), step))
+        return self._tokenizer.count(sample) * len(text) // max(len(sample), 1)
 
     @lazy
     def _encoded(self) -> Encoded:
-        try:
-            return self._encode(allow_json=self.document.is_bare)
-        except EncodeError:
-            return Encoded(self._json, "json")
+        with suppress(EncodeError):
+            if not self.document.is_text:
+                return self._encode(allow_json=self.document.is_bare)
+        return self._plain
 
     def _encode(self, *, allow_json: bool) -> Encoded:
         return cheapest(
@@ -112,7 +165,7 @@ class Candidates:
             flatten=self._settings.flatten,
             count=self._tokenizer.count,
             allow_json=allow_json,
-            minified=self._json,
+            minified=self._plain.text,
         )
 
     @lazy
@@ -121,8 +174,16 @@ class Candidates:
 
     @lazy
     def _stored(self) -> Whole:
+        encoded = self._encoded
+        return self._stored_plain if encoded.form == "json" else self._to_store(*encoded)
+
+    @lazy
+    def _stored_plain(self) -> Whole:
+        return self._to_store(self._plain.text, "text" if self.document.is_text else "json")
+
+    def _to_store(self, text: str, form: str) -> Whole:
         _, notation, before, after = self.document
-        whole = Whole.of(*self._encoded)
+        whole = Whole.of(text, form)
         return whole._replace(digest=self._digest, notation=notation, before=before, after=after)
 
     def _keep_decoded(self, ref: str, entry: Entry) -> None:

@@ -20,6 +20,12 @@ class Remembering(NamedTuple):
     repeated: bool = False
     """The same call has come before, so a ref is likely to pay."""
     writes: bool = False
+    takes_seen: bool = True
+    """The tool's listing offers gcf_seen."""
+    text_refs: bool = True
+    """A ref line on plain text may yet pay for itself."""
+    read_tool: str = ""
+    """The name of the tool that reads a stored result, if the client has it."""
 
 
 class Job(NamedTuple):

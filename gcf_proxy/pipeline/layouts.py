@@ -4,15 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from gcf_core.values import Json, dumps, loads
-from gcf_proxy.pipeline.candidates import Candidates
+from gcf_proxy.pipeline.candidates import Candidate, Candidates
 from gcf_proxy.pipeline.detect.content import Found, Slot
 from gcf_proxy.pipeline.detect.copies import is_copy
 from gcf_proxy.pipeline.document import Document
 from gcf_proxy.pipeline.framing import can_frame
-from gcf_proxy.pipeline.jobs import Job
+from gcf_proxy.pipeline.jobs import Decision, Job
 from gcf_proxy.pipeline.results import STRUCTURED, Result, text_block, text_of, texts_of
 from gcf_proxy.pipeline.screening import MAX_TEXT
 from gcf_proxy.tokens.tokenizer import Tokenizer
+
+# Characters of other text that can go whole beside an overview.
+_ASIDE = 1000
 
 
 class Place(NamedTuple):
@@ -38,7 +41,40 @@ class Layout(NamedTuple):
         shown = [p for p in self.places if p.candidates or text_of(p.block) is not None]
         return shown[-1].candidates if len(self.documents) == 1 else None
 
-    def filled(self, text_for: Callable[[Candidates], str]) -> Result:
+    @property
+    def holds_data(self) -> bool:
+        return any(not each.document.is_text for each in self.documents)
+
+    @property
+    def has_text(self) -> bool:
+        return any(text_of(place.block) is not None for place in self.places)
+
+    @property
+    def whole(self) -> Result:
+        return self._filled(lambda document: document.whole.text)
+
+    @property
+    def as_json(self) -> Result:
+        return self._filled(lambda document: document.as_json.text)
+
+    def decision(self, result: Result, candidate: Candidate, full: Result) -> Decision:
+        """The decision to send `result`, with what the ledger needs to know of it."""
+        forms = [candidate.entry.whole.form] if candidate.entry else []
+        if not forms and candidate.encoding != "json":
+            forms = [document.whole.encoding for document in self.documents]
+        pairs = zip(self.documents, forms, strict=False)
+        graphs = [each.document.value for each, form in pairs if form == "graph"]
+        return Decision(
+            result,
+            candidate.encoding,
+            entry=candidate.entry,
+            minified=texts_of(self._filled(lambda document: document.minified)),
+            full=texts_of(full),
+            symbols=sum(len(graph.get("symbols", ())) for graph in graphs),
+            edges=sum(len(graph.get("edges", ())) for graph in graphs),
+        )
+
+    def _filled(self, text_for: Callable[[Candidates], str]) -> Result:
         content = [
             {**block, "text": text_for(candidates)} if candidates else block
             for block, candidates in self.places
@@ -47,7 +83,35 @@ class Layout(NamedTuple):
 
     def holding(self, text: str) -> Result:
         """The result with this text for its subject."""
-        return self.filled(lambda _: text)
+        return self._filled(lambda _: text)
+
+    def merged(self, job: Job, tokenizer: Tokenizer) -> "Layout":
+        """This layout with all its text in one document, of which there can be an overview."""
+        shown = [p for p in self.places if p.candidates or text_of(p.block) is not None]
+        texts = [p.candidates.source if p.candidates else p.block["text"] for p in shown]
+        if self.subject and sum(map(len, texts[:-1])) <= _ASIDE:
+            return self
+        documents = [p.candidates.document if p.candidates else None for p in shown]
+        source = "\n".join(texts)
+        merged = Candidates(_merged(documents, texts), source, job.settings, tokenizer)
+        others = [place for place in self.places if not any(place is p for p in shown)]
+        return Layout(self.shell, [*others, Place(shown[0].block, merged)])
+
+
+def _merged(documents: list[Document | None], texts: list[str]) -> Document:
+    data = {at: found for at, found in enumerate(documents) if found and not found.is_text}
+    if not data:
+        return Document("\n".join(texts), "text")
+    at, first = next(iter(data.items()))
+    before, after = (
+        "\n".join([*texts[:at], first.before]),
+        "\n".join([first.after, *texts[at + 1 :]]),
+    )
+    framed = first._replace(before=before, after=after)
+    if len(data) == 1 and len(before + after) <= _ASIDE and can_frame(framed):
+        return framed
+    bare = {at: found.value for at, found in data.items() if found.is_bare}
+    return Document([bare.get(at, text) for at, text in enumerate(texts)], "blocks")
 
 
 def layouts(job: Job, found: Found, tokenizer: Tokenizer) -> Iterator[Layout]:

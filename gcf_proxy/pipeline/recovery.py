@@ -12,13 +12,19 @@ from gcf_proxy.pipeline.results import text_result
 
 
 def document_of(whole: Whole) -> Document:
-    return Document(read_whole(whole.text).value, whole.notation, whole.before, whole.after)
+    value = whole.text if whole.is_text else read_whole(whole.text).value
+    return Document(value, whole.notation, whole.before, whole.after)
 
 
 def recovery_job(entry: Entry, ref: str, settings: Settings, profile: Profile) -> Job:
-    """Its own result is the data as JSON, which goes if nothing better does."""
+    """Its own result is the text, or the data as JSON, which goes if nothing better does."""
     document = document_of(entry.whole)
-    text = profile.acceptable(f"{document.before}{dumps(document.value)}{document.after}")
+    if not document.is_text:
+        text = f"{document.before}{dumps(document.value)}{document.after}"
+    elif profile.rejects(text := document.value):
+        document = document._replace(value=profile.acceptable(text))
+    job = Job(text_result(profile.acceptable(text)), settings._replace(budget="off"), profile)
     last = next(iter(entry.seen), Seen("", "", "", 0))
     memory = Remembering(ref, Earlier(last.tool, last.call), repeated=True)
-    return Job(text_result(text), settings, profile, memory=memory, document=document)
+    remembered = entry.whole.form != "verbatim"
+    return job._replace(memory=memory if remembered else None, document=document)

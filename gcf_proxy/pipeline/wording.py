@@ -28,6 +28,23 @@ def partial_lines(ref: str, needs: Sequence[str], *, unchanged: bool, ran: bool)
     ]
 
 
+def overview_line(ref: str, read_tool: str, *, takes_seen: bool) -> str:
+    ways = [f"Read any part with {read_tool} (ref and jq, grep or lines)"] * bool(read_tool)
+    if takes_seen:
+        ways.append(f"{'or r' if ways else 'R'}epeat with {SEEN}=full:{ref} for all of it")
+        ways[-1] += f". Later, {SEEN}={ref} gives only changes"
+    return f"# ref={ref} {', '.join(ways)}."
+
+
+def after_overview_line(ref: str, base: str, read_tool: str, *, ran: bool) -> str:
+    """For changes to a result that the model has not seen whole."""
+    reading = f"read it with {read_tool} or " if read_tool else "get it with "
+    return (
+        f"# ref={ref} {'The tool ran. ' if ran else ''}Every change since {base} is above. "
+        f"The rest is stored: {reading}{SEEN}=full:{ref}. Pass this ref next."
+    )
+
+
 def gone(ref: str) -> str:
     return (
         f"Result {ref} is no longer stored. "
@@ -35,17 +52,19 @@ def gone(ref: str) -> str:
     )
 
 
-def with_ref(text: str, line: str, *, in_middle: bool) -> str | None:
+def with_ref(text: str, line: str, *, in_middle: bool, exact: bool = False) -> str | None:
     """The text with its ref line: last, or where any cut of its middle takes the ref too.
 
-    None if the text has no line break there.
+    None if the text has no line break there. Taking the line and one line break out again gives
+    an `exact` text back.
     """
     if not in_middle or len(text) < _NEVER_CUT:
-        return f"{text}{line}\n" if text.endswith("\n") else f"{text}\n{line}\n"
-    data = text.encode()
+        body = text if exact else text.removesuffix("\n")
+        return f"{body}\n{line}\n"
+    data = text.encode(errors="surrogatepass")
     middle = len(data) // 2
     starts = (data.rfind(b"\n", 0, middle) + 1, data.find(b"\n", middle) + 1)
     at = min(starts, key=lambda start: abs(start - middle))
     if abs(at - middle) > _NEAR * len(data):
         return None
-    return f"{data[:at].decode()}{line}\n{data[at:].decode()}"
+    return (b"%b%b\n%b" % (data[:at], line.encode(), data[at:])).decode(errors="surrogatepass")

@@ -10,13 +10,11 @@ from gcf_proxy.api.calls import Call
 from gcf_proxy.api.reporting import (
     Outcome,
     Reporter,
-    answer_outcome,
     listing_outcome,
     result_outcome,
 )
-from gcf_proxy.api.scope import Reply, Scope
+from gcf_proxy.api.scope import Reply, Scope, decide_here
 from gcf_proxy.memory.refs import SEEN
-from gcf_proxy.pipeline import wording
 from gcf_proxy.pipeline.file_reads import file_read
 from gcf_proxy.pipeline.jobs import Decision
 from gcf_proxy.pipeline.profiles import Profile
@@ -24,6 +22,7 @@ from gcf_proxy.pipeline.results import Result, text_result
 from gcf_proxy.relay.actions import Action, ToClient, ToServer, Work
 from gcf_proxy.relay.messages import INVALID_PARAMS, Message, error_reply, field, write
 from gcf_proxy.system import logs
+from gcf_proxy.tokens.tokenizer import default_tokenizer
 
 
 @dataclass(slots=True)
@@ -51,8 +50,9 @@ class ToolTraffic:
 
         def rewrite() -> list[Action]:
             tools, raw = result["tools"], message.raw
-            if message.faithful:
-                tools = self._scope.list_tools(tools, request.profile)
+            if message.faithful or self._scope.settings.hide or self._scope.settings.only:
+                listing = self._scope.tools.listing
+                tools = listing(tools, request.profile, first_page=request.first_page)
             if tools != result["tools"]:
                 raw = write({**message.body, "result": {**result, "tools": tools}})
             outcome = listing_outcome(request.profile, result["tools"], tools, len(raw))
@@ -67,9 +67,10 @@ class ToolTraffic:
         call = Call(params["name"], params.get("arguments"), request.profile, from_script)
         request.call = call
         prepare = partial(self._prepare, message, request, call)
-        if b"GCF" in message.raw:
+        tools = self._scope.tools
+        if tools.validates or b"GCF" in message.raw:
             return [Work(partial(_contained, prepare, forward), len(message.raw))]
-        return self._using_store(prepare, forward) if self._scope.may_prepare(call) else [forward]
+        return self._using_store(prepare, forward) if tools.may_change(call) else [forward]
 
     def call_reply(self, message: Message, request: Request, call: Call) -> list[Action]:
         """The reply to a tools/call: its result, or a task that will have one."""
@@ -79,7 +80,8 @@ class ToolTraffic:
         if isinstance(task_id, str):
 
             def remember() -> list[Action]:
-                facts = [call.tool, call.from_script, call.passed_seen, file_read(call.arguments)]
+                reads = file_read(call.tool, call.arguments)
+                facts = [call.tool, call.from_script, call.passed_seen, reads]
                 self._scope.catalog.remember_task(task_id, facts)
                 return [forward]
 
@@ -109,27 +111,26 @@ class ToolTraffic:
         return self._using_store(look_up, forward)
 
     def _prepare(self, message: Message, request: Request, given: Call) -> list[Action]:
-        call = request.call = self._scope.prepare(given, may_hold_gcf=b"GCF" in message.raw)
-        if call.recovers and _wants_task(message):
-            text = f"A task cannot fetch a stored result. Repeat the call without {SEEN}."
-            return [_refusal(message, text)]
-        if call.recovers:
+        call = self._scope.tools.prepare(given, may_hold_gcf=b"GCF" in message.raw)
+        request.call = call
+        if call.is_answered_here and _wants_task(message):
+            text = f"A task cannot fetch a stored result. Call without a task, or without {SEEN}."
+            return [_refusal(message, call.refusal or text)]
+        if call.is_answered_here:
             answer = partial(self._answer, message, request, call)
-            failed = _refusal(message, wording.gone(call.recovers))
-            return [Work(partial(_contained, answer, failed), overtakable=True)]
-        if call.refusal:
-            return [_refusal(message, call.refusal)]
+            text = call.refusal or "The stored result could not be read. Repeat its call."
+            return [Work(partial(_contained, answer, _refusal(message, text)), overtakable=True)]
         if call.arguments == given.arguments:
             return [ToServer(message.raw)]
         params = {**message.params, "arguments": call.arguments}
         return [ToServer(write({**message.body, "params": params}))]
 
     def _answer(self, message: Message, request: Request, call: Call) -> list[Action]:
+        from gcf_proxy.api.answers import Answering
+
         began = time.perf_counter()
-        decision, delivered = self._scope.answer(call)
-        result = decision.result or {}
-        outcome = answer_outcome(call.tool, call.profile, decision.encoding, result)
-        return [self._deliver(_own_reply(message, result), outcome, request, began, delivered)]
+        result, outcome = Answering(self._scope, call, default_tokenizer(), decide_here).answer()
+        return [self._deliver(_own_reply(message, result), outcome, request, began)]
 
     def _result(
         self, message: Message, path: tuple[str, ...], request: Request, call: Call
@@ -138,7 +139,8 @@ class ToolTraffic:
 
         def send(reply: Reply) -> list[Action]:
             decision, raw = reply.decision, message.raw
-            outcome = result_outcome(call.tool, call.profile, result, decision, len(raw))
+            profile, passed_ref = self._scope.tools.profile(call), bool(call.seen)
+            outcome = result_outcome(call.tool, profile, result, decision, len(raw), passed_ref)
             if decision.result:
                 raw = write(_replaced(message.body, path, decision.result))
             return [self._deliver(raw, outcome, request, began, reply.delivered)]

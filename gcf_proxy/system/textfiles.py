@@ -31,11 +31,18 @@ def name_of(path: str | os.PathLike[str]) -> str:
 
 def read_text(path: str | os.PathLike[str]) -> str:
     """The text of a file, or of stdin for "-", with no BOM and with LF line ends."""
+    return with_lf(read_exactly(path).text)
+
+
+def read_exactly(path: str | os.PathLike[str]) -> Decoded:
     data = _read_bytes(path)
     try:
-        text = decode(data).text
+        return decode(data)
     except InputError as error:
         raise InputError(f"{name_of(path)}: {error}.") from None
+
+
+def with_lf(text: str) -> str:
     text = text.lstrip("\ufeff").replace("\r\n", "\n")
     return text if "\n" in text.rstrip() else text.replace("\r", "\n")
 

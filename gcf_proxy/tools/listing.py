@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gcf_core.values import Json
-from gcf_proxy.config.settings import Settings
+from gcf_proxy.config.settings import Listing, Settings
 from gcf_proxy.memory.refs import SEEN
 from gcf_proxy.pipeline.profiles import Profile
 from gcf_proxy.tools.schemas import admits_new_property, branches, declared, requires_all
@@ -23,6 +23,7 @@ class Tool(NamedTuple):
     owns_seen: bool = False
     takes_seen: bool = False
     may_drop_structured: bool = False
+    listing: Listing = "full"
 
 
 def has_widget(entry: ToolEntry) -> bool:
@@ -49,12 +50,13 @@ def describe(
     # A result that keeps structuredContent gets no ref, so the argument would only cost tokens.
     remembered = settings.memory != "off" and (may_drop or not entry.get("outputSchema"))
     takes_seen = remembered and not tool.owns_seen and _has_room_for_seen(schema, profile)
-    return tool._replace(may_drop_structured=may_drop, takes_seen=takes_seen)
+    listing = settings.listing or ("slim" if profile.reader == "model" else "full")
+    return tool._replace(may_drop_structured=may_drop, takes_seen=takes_seen, listing=listing)
 
 
 def listed(tool: Tool, profile: Profile) -> ToolEntry:
     """The entry to send the client."""
-    entry = tool.entry
+    entry = _shortened(tool)
     # Scripts are typed from outputSchema, and their client does not hold results to it.
     if tool.may_drop_structured and not profile.script_bytes:
         entry = {key: value for key, value in entry.items() if key != "outputSchema"}
@@ -66,6 +68,18 @@ def listed(tool: Tool, profile: Profile) -> ToolEntry:
         properties = {**(schema.get("properties") or {}), SEEN: seen}
         entry = {**entry, "inputSchema": {**schema, "properties": properties}}
     return entry
+
+
+def _shortened(tool: Tool) -> ToolEntry:
+    if tool.listing == "slim":
+        from gcf_proxy.tools.slim import slim
+
+        return slim(tool.entry)
+    if tool.listing == "brief":
+        from gcf_proxy.tools.brief import brief
+
+        return brief(tool.entry)
+    return tool.entry
 
 
 def _has_room_for_seen(schema: Json, profile: Profile) -> bool:

@@ -9,6 +9,7 @@ from gcf_core.partial.compose import compose
 from gcf_core.partial.conversation import read_partial
 from gcf_core.partial.known import Known
 from gcf_core.values import dumps, same
+from gcf_proxy.api.answers import Answering
 from gcf_proxy.api.calls import Call
 from gcf_proxy.api.scope import Reply, Scope
 from gcf_proxy.config.settings import Settings
@@ -73,7 +74,7 @@ def estimated(job):
 def offer(memory, value, seen=None, tool="t", arguments=None, decide=estimated):
     """One call of a server that indents its JSON."""
     entry = {"name": tool, "inputSchema": {}, "annotations": {"readOnlyHint": True}}
-    memory.list_tools([entry], Profile())
+    memory.tools.listing([entry], Profile(), first_page=True)
     call, text = Call(tool, arguments, seen=seen), dumps(value, indent=4)
     job = memory.screen(call, text_result(text))
     decision, delivered = memory.run(call, job, decide) if isinstance(job, Job) else Reply(job)
@@ -88,7 +89,7 @@ def ref_in(text):
 
 
 def recover(memory, ref):
-    result = memory.answer(Call("t", recovers=ref), estimated).decision.result
+    result = Answering(memory, Call("t", recovers=ref), Tokenizer(), estimated).answer().result
     return None if result.get("isError") else texts_of(result)[0]
 
 

@@ -105,8 +105,8 @@ def test_result_that_the_model_never_saw_is_not_built_on(fate):
 def test_result_over_the_clients_limit_gets_no_ref():
     large = say(compact(parcels(600)))
 
-    assert ref_of(Script(client="Visual Studio Code").call(large)) is None
-    assert ref_of(Script(client="claude-code").call(large))
+    assert ref_of(Script(client="Visual Studio Code", budget="off").call(large)) is None
+    assert ref_of(Script(client="claude-code", budget="off").call(large))
 
 
 def test_ref_is_never_followed_by_other_text():
