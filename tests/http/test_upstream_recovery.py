@@ -112,3 +112,22 @@ async def test_renewal_tells_of_changes_to_the_declared_lists_only(mock):
         "notifications/tools/list_changed",
         "notifications/resources/list_changed",
     }
+
+
+async def test_cancelled_call_gets_no_error_when_its_response_ends(mock, monkeypatch):
+    noticed, over = threading.Event(), threading.Event()
+
+    def fault(request):
+        if request.rpc == "notifications/cancelled":
+            noticed.set()
+            return over.wait(60)
+        return request.rpc == "tools/call" and request.stream() and noticed.wait(60)
+
+    mock.fault = fault
+    monkeypatch.setattr(peers, "_ORDER_SECONDS", 0.3)
+    async with session(mock.url) as peer:
+        await peer.send(wire(id=5, method="tools/call", params={"name": "hold"}))
+        await peer.send(wire(method="notifications/cancelled", params={"requestId": 5}))
+
+        assert (await ping(peer))["result"] == {}
+    over.set()

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import anyio
 
-from gcf_proxy.relay.messages import Message
+from gcf_proxy.relay.messages import Id, Message
 
 Deliver = Callable[[bytes], Awaitable[None]]
 
@@ -18,6 +18,7 @@ class Call:
         self.own = own
         """Made by the proxy, so the client must not see the reply."""
         self.owed = set(message.requests)
+        self.cancelled: set[Id] = set()
         self.reply = b""
         self.headers: dict[str, str] = {}
         self.scope = anyio.CancelScope()

@@ -150,6 +150,7 @@ class RemotePeer:
             if self._setup.begun:
                 await self._run(notice)
             return
+        call.cancelled.add(id_)
         # Under 2026-07-28 closing the response is the signal. Legacy SSE has none to close.
         if not call.stateless or self._endpoint.transport == "sse":
             with anyio.move_on_after(5):
@@ -169,7 +170,8 @@ class RemotePeer:
             except UpstreamError as error:
                 if not isinstance(error, StatusError) or not error.rpc:
                     logs.warning("upstream_failed", reason=str(error))
-                for id_ in list(call.owed):
+                # A server may end a cancelled call's response before it answers the notice.
+                for id_ in call.owed - call.cancelled:
                     await self._deliver(self._failure_reply(id_, error))
         call.written.set()
 
