@@ -62,6 +62,8 @@ def records(rows: int) -> Iterator[CallRecord]:
             delivered_tokens=full // 10 if encoding in ("delta", "dedup", "unchanged") else full,
             server_bytes=sent * 4,
             delivered_bytes=full * 4,
+            server_hidden=max(0, sent - 12_000),
+            cut="averted" if sent > 12_000 else "",
         )
 
 

@@ -57,9 +57,12 @@ class Session:
         self._tokenizer: Callable[[], Tokenizer] = lambda: tokenizer or default_tokenizer()
         self._scope = Scope(settings, open_store(settings.store), name)
         self._recorder = BackgroundRecorder(
-            ledger=settings.ledger, stats_file=settings.stats_file, summary=False
+            ledger=settings.ledger,
+            stats_file=settings.stats_file,
+            tokenizer=self._tokenizer,
+            summary=False,
         )
-        self._reporter = Reporter(self._recorder, name, prompt=True, tokenizer=self._tokenizer)
+        self._reporter = Reporter(self._recorder, name)
 
     def tools(self, tools: Iterable[Any]) -> list[dict[str, Json]]:
         """The server's whole tool list, as the model should see it."""
@@ -93,7 +96,6 @@ class Session:
 
     def close(self) -> None:
         """Finish writing to the ledger."""
-        self._reporter.close()
         self._recorder.close()
 
     def __enter__(self) -> Self:

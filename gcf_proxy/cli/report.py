@@ -16,11 +16,11 @@ from gcf_proxy.ledger.views.words import HOW_TO_GET_DATA, visible
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="gcf-proxy report",
-        description="Show the tokens that the proxy saved, by default in the last session.",
+        description="Show the tokens that the proxy saved, by default in your latest work.",
     )
     add = parser.add_argument
     add("--since", metavar="WHEN", help="all sessions since 12h, 7d, today, 2026-03-01, or all")
-    add("--session", metavar="ID", help="one session, as named by --by session")
+    add("--session", metavar="ID", help="one session, as named by --by session, or last")
     add(
         "--by",
         choices=GROUPINGS,
@@ -49,11 +49,9 @@ def main(argv: list[str]) -> int:
         price = None if args.price is None else parse_price(args.price)
     except ValueError as error:
         parser.error(str(error))
-    session = None if args.session is None else visible(args.session)
-    last = args.since is None and session is None and args.by == "tool"
     groupings = [args.by] if args.html is None else [args.by, "tool", "session", "day"]
     try:
-        report = load_report(ledger_path(), Scope(since, session, last), groupings, price)
+        report = load_report(ledger_path(), _scope(args, since), groupings, price)
     except LedgerError as error:
         print(f"gcf-proxy: {error}", file=sys.stderr)
         return 1
@@ -61,13 +59,24 @@ def main(argv: list[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     if report.empty:
         for_people = not (args.json or args.csv or args.html is not None)
-        print(_no_data(bool(since or session)), file=sys.stdout if for_people else sys.stderr)
+        print(_no_data(report), file=sys.stdout if for_people else sys.stderr)
     return _output(report, args)
 
 
-def _no_data(narrowed: bool) -> str:
-    if narrowed:
-        return "No calls match. `gcf-proxy report --by session` lists all that were recorded."
+def _scope(args: argparse.Namespace, since: float) -> Scope:
+    if args.session == "last":
+        return Scope(since, latest="session")
+    if args.session is not None:
+        return Scope(since, visible(args.session))
+    return Scope(since, latest="work" if args.since is None and args.by == "tool" else None)
+
+
+def _no_data(report: Report) -> str:
+    if report.has_history:
+        return (
+            f"{report.title}: no calls.\n"
+            "`gcf-proxy report --by session` lists all that were recorded."
+        )
     return f"No calls have been recorded in {ledger_path()}.\n{HOW_TO_GET_DATA}"
 
 

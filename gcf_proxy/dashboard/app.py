@@ -41,7 +41,7 @@ def create_app(ledger: Path) -> ASGIApp:
         try:
             # Whole minutes, so that polling an idle ledger finds the same answer in the cache.
             scope = (
-                Scope(last_session=True)
+                Scope(latest="session")
                 if period == "last"
                 else Scope(parse_since(period) // 60 * 60)
             )

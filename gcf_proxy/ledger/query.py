@@ -1,37 +1,36 @@
 """Add up the ledger's rows into a `Report`."""
 
+import math
 import sqlite3
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from gcf_proxy.ledger.advice import advise
 from gcf_proxy.ledger.database import reading
-from gcf_proxy.ledger.report import LISTING_TOOL, Line, NoGain, Report, Totals, add_up
+from gcf_proxy.ledger.report import LISTING_TOOL, Line, Report, Sum, Totals, add_up
 from gcf_proxy.ledger.schema import QUARTER_SECONDS
+from gcf_proxy.ledger.summary import summarise
 
-_SUMS = "sum(server_tokens), sum(minified_tokens), sum(delivered_tokens), sum(latency_ms)"
+# A stretch of work ends at this many quarter hours in a row with no call.
+_BREAK_QUARTERS = 4
+_COLUMNS = Totals._fields[1:]
+_SUMS = ", ".join(f"sum({column})" for column in _COLUMNS)
 _IN_SESSION = "session_id IN (SELECT id FROM sessions WHERE session = :session)"
-_MEMORY_SOURCES = {"unchanged": "dedup", "dedup": "dedup", "delta": "deltas"}
 
 
 class Scope(NamedTuple):
-    """Which rows to report: those from `since` on, in all sessions or in one."""
+    """Which rows to report: those from `since` on, in all sessions or in one.
+
+    `latest` has the ledger fill in the rest. `until` is the start of a quarter hour.
+    """
 
     since: float = 0.0
     session: str | None = None
-    last_session: bool = False
-
-
-class _Outcome(NamedTuple):
-    server: str
-    tool: str
-    encoding: str
-    reason: str
-    tokenizer: str
-    full_tokens: int
-    totals: Totals
+    latest: Literal["work", "session"] | None = None
+    until: float = math.inf
 
 
 def load_report(
@@ -40,29 +39,37 @@ def load_report(
     """Raises `LedgerError` if the ledger exists and cannot be read."""
     report = Report(_title(scope), lines={by: [] for by in groupings}, price=price)
     with reading(path) as db:
-        if db is None:
+        if db is None or (last := _last_quarter(db)) is None:
             return report
-        if scope.last_session:
-            scope = Scope(scope.since, _last_session(db))
-            report.title += f" ({scope.session})" if scope.session else ""
+        if scope.latest == "session":
+            scope = scope._replace(session=_last_session(db, last))
+        elif scope.latest == "work":
+            scope = _latest_work(db, last)
+        report.title, report.has_history = _title(scope), True
         outcomes = list(_outcomes(db, scope))
-        _summarise(report, outcomes)
+        summarise(report, outcomes)
+        report.advice = advise(outcomes, _never_called(db))
         for by in report.lines:
             report.lines[by] = _lines(db, scope, by, outcomes)
     return report
 
 
 def revision(path: Path) -> str:
-    """A cheap mark that changes whenever a row is added."""
+    """A cheap mark that changes whenever a row is added, replaced or deleted."""
     with reading(path) as db:
-        query = "SELECT id, time FROM calls ORDER BY id DESC LIMIT 1"
-        return str(db.execute(query).fetchone()) if db else ""
+        queries = (
+            "SELECT * FROM calls ORDER BY id DESC LIMIT 1",
+            f"SELECT sum(row_count), {_SUMS} FROM quarters",
+        )
+        return str([db.execute(query).fetchone() for query in queries]) if db else ""
 
 
 def _title(scope: Scope) -> str:
     since = f" since {_clock(scope.since)}" if scope.since else ""
-    if scope.last_session:
-        return f"Last session{since}"
+    if scope.latest == "work":
+        return f"Latest work{since}"
+    if scope.latest == "session":
+        return f"Last session{since}" + (f" ({scope.session})" if scope.session else "")
     return f"All sessions{since}" if scope.session is None else f"Session {scope.session}{since}"
 
 
@@ -70,16 +77,30 @@ def _clock(seconds: float) -> str:
     return datetime.fromtimestamp(seconds).isoformat(" ", "minutes")
 
 
-def _last_session(db: sqlite3.Connection) -> str | None:
-    # Clients start every configured server, so the very last session often only listed its tools.
-    for condition in ("is_call", "1"):
-        found = db.execute(
-            "SELECT session FROM sessions WHERE id ="
-            f" (SELECT session_id FROM calls WHERE {condition} ORDER BY id DESC LIMIT 1)"
-        ).fetchone()
-        if found:
-            return str(found[0])
-    return None
+def _last_quarter(db: sqlite3.Connection) -> int | None:
+    """The last with a call, or else with any row."""
+    # Clients start every configured server, so the very last rows are often only tool lists.
+    query = "SELECT quarter FROM quarters ORDER BY calls > 0 DESC, quarter DESC LIMIT 1"
+    return next((int(quarter) for (quarter,) in db.execute(query)), None)
+
+
+def _last_session(db: sqlite3.Connection, quarter: int) -> str:
+    scope = Scope(quarter * QUARTER_SECONDS)
+    query = f"""SELECT session FROM sessions WHERE id =
+        (SELECT session_id {_rows(scope)} ORDER BY is_call DESC, time DESC LIMIT 1)"""
+    return next((str(session) for (session,) in db.execute(query, scope._asdict())), "")
+
+
+def _latest_work(db: sqlite3.Connection, last: int) -> Scope:
+    """Back from quarter `last` to a break, with the tool lists in the breaks on either side."""
+    first = last
+    for (quarter,) in db.execute("SELECT quarter FROM quarters WHERE calls ORDER BY 1 DESC"):
+        if first - quarter > _BREAK_QUARTERS:
+            break
+        first = quarter
+    query = "SELECT min(started) FROM quarters WHERE quarter >= ?"
+    (since,) = db.execute(query, [first - _BREAK_QUARTERS]).fetchone()
+    return Scope(since, latest="work", until=(last + 1 + _BREAK_QUARTERS) * QUARTER_SECONDS)
 
 
 def _rows(scope: Scope) -> str:
@@ -88,55 +109,39 @@ def _rows(scope: Scope) -> str:
         chosen = "calls_by_outcome WHERE outcome_id IN (SELECT id FROM outcomes)"
     else:
         chosen = f"calls_by_session WHERE {_IN_SESSION}"
-    return f"FROM calls INDEXED BY {chosen} AND time >= :since"
+    return f"FROM calls INDEXED BY {chosen} AND time >= :since AND time < :until"
 
 
-def _outcomes(db: sqlite3.Connection, scope: Scope) -> Iterator[_Outcome]:
+def _outcomes(db: sqlite3.Connection, scope: Scope) -> Iterator[Sum]:
     index_order = "outcome_id" if scope.session is None else "session_id, outcome_id"
     query = f"""
-        SELECT server, tool, encoding, reason, tokenizer, sums.* FROM (
-            SELECT outcome_id, sum(full_tokens), count(*), {_SUMS}
+        SELECT server, tool, encoding, reason, tokenizer, cut, passed_ref, first_read, sums.* FROM (
+            SELECT outcome_id, sum(full_tokens), sum(is_call), {_SUMS}
             {_rows(scope)} GROUP BY {index_order}
         ) AS sums JOIN outcomes ON id = outcome_id
     """
     for row in db.execute(query, scope._asdict()):
-        server, tool, encoding, reason, tokenizer, _, full_tokens, calls, *sums = row
-        if encoding == "listing":
-            tool, calls = LISTING_TOOL, 0
-        elif encoding == "uncounted":
-            tool = "(not counted)"
-        yield _Outcome(server, tool, encoding, reason, tokenizer, full_tokens, Totals(calls, *sums))
+        outcome = Sum._make([*row[:8], row[9], Totals(*row[10:])])
+        if outcome.encoding == "listing":
+            outcome = outcome._replace(tool=LISTING_TOOL)
+        elif outcome.encoding == "uncounted":
+            outcome = outcome._replace(tool=outcome.tool or "(not counted)")
+        yield outcome
 
 
-def _summarise(report: Report, outcomes: list[_Outcome]) -> None:
-    report.total = add_up([outcome.totals for outcome in outcomes])
-    results: defaultdict[tuple[str, str], list[_Outcome]] = defaultdict(list)
-    for outcome in outcomes:
-        totals = outcome.totals
-        if outcome.encoding == "uncounted":
-            report.uncounted += totals.calls
-            continue
-        report.tokenizers[outcome.tokenizer] += totals.delivered_tokens
-        if outcome.encoding in ("listing", "recovery"):
-            report.sources[outcome.encoding] += totals.saved
-            continue
-        report.sources["encoding"] += totals.server_tokens - outcome.full_tokens
-        # A result sent in full differs from its encoding only by the line that gives its ref.
-        source = _MEMORY_SOURCES.get(outcome.encoding, "handles")
-        report.sources[source] += outcome.full_tokens - totals.delivered_tokens
-        results[outcome.server, outcome.tool].append(outcome)
-
-    for (server, tool), parts in results.items():
-        totals = add_up([part.totals for part in parts])
-        if totals.saved <= 0:
-            reasons: Counter[str] = Counter()
-            for part in parts:
-                reasons[part.reason or "no_gain"] += part.totals.calls
-            report.no_gain.append(NoGain(server, tool, totals, reasons))
-    report.no_gain.sort(key=lambda entry: -entry.totals.server_tokens)
+def _never_called(db: sqlite3.Connection) -> dict[str, dict[str, int]]:
+    """For each server, the tokens of each listed tool that has no call in the whole ledger."""
+    tools: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for server, tool, tokens in db.execute(
+        """SELECT server, tool, tokens FROM listed WHERE NOT EXISTS (
+            SELECT 1 FROM outcomes WHERE (server, tool) = (listed.server, listed.tool)
+        ) ORDER BY tokens DESC, tool"""
+    ):
+        tools[server][tool] = tokens
+    return tools
 
 
-def _lines(db: sqlite3.Connection, scope: Scope, by: str, outcomes: list[_Outcome]) -> list[Line]:
+def _lines(db: sqlite3.Connection, scope: Scope, by: str, outcomes: list[Sum]) -> list[Line]:
     if by == "session":
         return _by_session(db, scope)
     if by == "day":
@@ -146,7 +151,7 @@ def _lines(db: sqlite3.Connection, scope: Scope, by: str, outcomes: list[_Outcom
     return _merged(outcomes, lambda outcome: (outcome.server, outcome.tool))
 
 
-def _merged(outcomes: list[_Outcome], names: Callable[[_Outcome], tuple[str, ...]]) -> list[Line]:
+def _merged(outcomes: list[Sum], names: Callable[[Sum], tuple[str, ...]]) -> list[Line]:
     groups = defaultdict(list)
     for outcome in outcomes:
         groups[names(outcome)].append(outcome.totals)
@@ -157,10 +162,10 @@ def _merged(outcomes: list[_Outcome], names: Callable[[_Outcome], tuple[str, ...
 def _quarters(scope: Scope) -> str:
     """A table of the scope's quarter hours. `since` can cut the first, so its calls stand in."""
     first = f"(CAST(:since AS INTEGER) / {QUARTER_SECONDS})"
-    columns = "server_tokens, minified_tokens, delivered_tokens, latency_ms"
+    columns = ", ".join(_COLUMNS)
     return f"""(
         SELECT quarter, session_id, started, calls, {columns} FROM quarters
-        WHERE quarter > {first} AND (:session IS NULL OR {_IN_SESSION})
+        WHERE quarter > {first} AND started < :until AND (:session IS NULL OR {_IN_SESSION})
         UNION ALL
         SELECT {first}, session_id, time, is_call, {columns}
         {_rows(scope)} AND time < ({first} + 1) * {QUARTER_SECONDS}

@@ -1,7 +1,8 @@
-"""Take call records off the reply path: a bounded queue, and a thread that counts and writes.
+"""Take deliveries off the reply path: a bounded queue, a thread that counts and one that writes.
 
-`record` never blocks and never raises. The thread, and all that it imports, start with the
-first record.
+Every delivery gets a row. One whose count is late, or still to come when the proxy is told to
+end, is written as an estimate first, which the count replaces. The threads, and all that they
+import, start with the first delivery.
 """
 
 from __future__ import annotations
@@ -11,117 +12,220 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gcf_proxy.system import logs
+from gcf_proxy.tokens.tokenizer import Tokenizer, vocabulary_loaded
 
 if TYPE_CHECKING:
-    from gcf_proxy.ledger.records import CallRecord, Recorder
+    from gcf_proxy.ledger.counter import CountingProcess
+    from gcf_proxy.ledger.outputs import Outputs
+    from gcf_proxy.ledger.records import CallRecord, Delivery, Observer
 
 MAX_QUEUE_BYTES = 32 * 2**20
 _ENTRY_BYTES = 1024
+_BATCH_BYTES = 2**20
 _BATCH_SECONDS = 0.25
+# A client's start is busy enough, and a session shorter than this needs no second process.
+_START_SECONDS = 1.5
+_LINGER_SECONDS = 10.0
+_LATE_SECONDS = 4.0
 _CLOSE_SECONDS = 5.0
 
 
-def open_recorder(*, ledger: bool, stats_file: str | None) -> Recorder:
+def open_recorder(
+    *, ledger: bool, stats_file: str | None, observer: Observer | None = None
+) -> BackgroundRecorder:
     """A recorder whose `close` writes what is queued and prints the summary line."""
-    return BackgroundRecorder(ledger=ledger, stats_file=stats_file)
+    return BackgroundRecorder(ledger=ledger, stats_file=stats_file, observer=observer)
+
+
+@dataclass(slots=True)
+class _Entry:
+    delivery: Delivery
+    size: int
+    late_at: float
+    draft: CallRecord | None = None
+    """The estimate that stands for it in the ledger. Only the writing thread touches this."""
 
 
 class BackgroundRecorder:
+    """`observer` is told each final record. With a `tokenizer`, counting stays in this process."""
+
     def __init__(
         self,
         *,
         ledger: bool,
         stats_file: str | None,
+        observer: Observer | None = None,
+        tokenizer: Callable[[], Tokenizer] | None = None,
         max_bytes: int = MAX_QUEUE_BYTES,
         summary: bool = True,
     ) -> None:
-        self._ledger = ledger
-        self._stats_file = stats_file
-        self._max_bytes = max_bytes
-        self._summary = summary
+        self._ledger, self._stats_file = ledger, stats_file
+        self._observer, self._tokenizer = observer, tokenizer
+        self._max_bytes, self._summary = max_bytes, summary
+        self._pace = 0.0 if stats_file else _BATCH_SECONDS
         self._changed = threading.Condition()
-        self._queue: deque[tuple[Callable[[], CallRecord], int]] = deque()
+        self._queue: deque[_Entry] = deque()
         self._held = 0
-        self._uncounted = 0
+        self._counted: list[tuple[CallRecord, _Entry | None]] = []
+        self._ending = False
+        self._all_written = False
         self._deadline: float | None = None
-        self._thread: threading.Thread | None = None
+        self._writer: threading.Thread | None = None
 
-    def record(self, make: Callable[[], CallRecord], size: int = 0) -> None:
-        size += _ENTRY_BYTES
+    def record(self, delivery: Delivery) -> None:
+        size = delivery.outcome.size + _ENTRY_BYTES
+        estimate = None
+        if self._held and self._held + size > self._max_bytes:
+            from gcf_proxy.ledger.counting import estimated
+
+            estimate = estimated(delivery)
         with self._changed:
             if self._deadline is not None:
                 return
-            if self._held and self._held + size > self._max_bytes:
-                self._uncounted += 1
+            if estimate:
+                self._counted.append((estimate, None))
             else:
-                self._queue.append((make, size))
+                self._queue.append(_Entry(delivery, size, time.monotonic() + _LATE_SECONDS))
                 self._held += size
-            # Waking the thread for every call would make it contend with the next reply.
-            if len(self._queue) <= 1 or self._urgent():
-                self._changed.notify()
-            if self._thread is None:
-                thread = threading.Thread(target=self._run, name="ledger", daemon=True)
-                with suppress(RuntimeError):
-                    thread.start()
-                    self._thread = thread
+                # Waking the threads for every call would make them contend with the next reply.
+                if len(self._queue) == 1 or self._held - size <= _BATCH_BYTES < self._held:
+                    self._changed.notify_all()
+            self._writer = self._writer or _started(self._write_all, "ledger")
+
+    def hurry(self) -> None:
+        """The proxy may be killed at any moment from now: write every row at once. No waiting."""
+        with self._changed:
+            self._ending = True
+            self._changed.notify_all()
 
     def close(self) -> None:
         with self._changed:
             if self._deadline is not None:
                 return
             self._deadline = time.monotonic() + _CLOSE_SECONDS
-            self._changed.notify()
-        if self._thread:
-            self._thread.join(2 * _CLOSE_SECONDS)
+            self.hurry()
+        if self._writer:
+            self._writer.join(2 * _CLOSE_SECONDS)
 
-    def _urgent(self) -> bool:
-        closing = self._deadline is not None
-        return closing or bool(self._stats_file) or self._held > self._max_bytes // 4
-
-    def _overdue(self) -> bool:
-        return self._deadline is not None and time.monotonic() > self._deadline
-
-    def _run(self) -> None:
-        self._wait(retrying=False)
+    def _write_all(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._ending, self._pace)
+        from gcf_proxy.ledger.counter import CountingProcess
         from gcf_proxy.ledger.outputs import Outputs
 
-        outputs = Outputs(ledger=self._ledger, stats_file=self._stats_file, say=logs.say)
+        outputs = Outputs(self._ledger, self._stats_file, self._observer, logs.say)
+        process = CountingProcess()
+        _started(lambda: self._count_all(process), "counting")
+        while not self._write_round(outputs, process):
+            with self._changed:
+                self._changed.wait_for(lambda: self._work_left(outputs) or self._deadline)
+                self._changed.wait_for(lambda: self._urgent(outputs), _BATCH_SECONDS)
+        process.kill()
+        outputs.finish(summary=self._summary)
+
+    def _work_left(self, outputs: Outputs) -> bool:
+        return bool(self._queue or self._counted or outputs.retrying)
+
+    def _urgent(self, outputs: Outputs) -> bool:
+        if self._counted and (self._ending or self._stats_file):
+            return True
+        closed = self._deadline is not None and not self._work_left(outputs)
+        return closed or (self._ending and not self._all_written)
+
+    def _write_round(self, outputs: Outputs, process: CountingProcess) -> bool:
+        """Write what is counted, and estimates of what is late. True when that was the last."""
+        from gcf_proxy.ledger.counting import estimated
+
+        with self._changed:
+            counted, self._counted = self._counted, []
+            now, ending, waiting = time.monotonic(), self._ending, list(self._queue)
+            last = self._deadline is not None and now > self._deadline
+        rows = [(record, entry.draft if entry else None) for record, entry in counted]
+        drafts = []
+        for entry in waiting:
+            if last:
+                rows.append((entry.draft or estimated(entry.delivery), entry.draft))
+            elif self._ledger and not entry.draft and (ending or now > entry.late_at):
+                entry.draft = estimated(entry.delivery)
+                drafts.append(entry.draft)
+        outputs.write(rows, drafts)
+        with self._changed:
+            if ending and not self._all_written:
+                self._all_written = True
+                if vocabulary_loaded():
+                    process.kill()
+                self._changed.notify_all()
+            return last or (self._deadline is not None and not self._work_left(outputs))
+
+    def _count_all(self, process: CountingProcess) -> None:
+        linger = 0.0
         while True:
-            outputs.write(*self._count_batch())
-            with self._changed:
-                idle = not (self._queue or self._uncounted or outputs.retrying)
-                if self._deadline is not None and (idle or self._overdue()):
-                    outputs.finish(len(self._queue) + self._uncounted, summary=self._summary)
-                    return
-            self._wait(retrying=outputs.retrying)
-
-    def _wait(self, *, retrying: bool) -> None:
-        """Sleep until there is work, and then a little longer, so that it comes in batches."""
-        with self._changed:
-            if retrying:
-                self._changed.wait(_BATCH_SECONDS)
+            records = self._count(self._next_batch(process.running, linger), process)
+            if records:
+                self._hand_over(records)
+            elif process.running:
+                process.stop()
+            else:
                 return
-            self._changed.wait_for(
-                lambda: self._queue or self._uncounted or self._deadline is not None
-            )
-            self._changed.wait_for(self._urgent, _BATCH_SECONDS)
+            # Clients start every server that they know, and call few of them.
+            if any(record.encoding != "listing" for record in records):
+                linger = _LINGER_SECONDS
 
-    def _count_batch(self) -> tuple[list[CallRecord], int]:
-        """The records that could be made in one batch's time, and how many calls have none."""
-        records: list[CallRecord] = []
-        failed = 0
-        stop = time.monotonic() + _BATCH_SECONDS
-        while self._queue and time.monotonic() < stop:
-            make, size = self._queue.popleft()
-            try:
-                records.append(make())
-            except BaseException:  # A panic in tiktoken is not an Exception.
-                failed += 1
-            with self._changed:
-                self._held -= size
+    def _hand_over(self, records: list[CallRecord]) -> None:
         with self._changed:
-            dropped, self._uncounted = self._uncounted, 0
-        return records, failed + dropped
+            for record in records:
+                entry = self._queue.popleft()
+                self._held -= entry.size
+                self._counted.append((record, entry))
+            self._changed.notify_all()
+
+    def _next_batch(self, running: bool, linger: float) -> list[Delivery]:
+        """The oldest in the queue, where they stay. Empty when there is no more to wait for."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self._queue or self._deadline, linger if running else None
+            )
+            if not self._queue:
+                return []
+            pause = _START_SECONDS if self._pace and not running else self._pace
+            self._changed.wait_for(lambda: self._ending or self._held > _BATCH_BYTES, pause)
+            # Loading the vocabulary here would keep the GIL from the thread that writes.
+            self._changed.wait_for(lambda: self._all_written or not self._ending)
+            batch, size = [], 0
+            for entry in self._queue:
+                batch.append(entry.delivery)
+                if (size := size + entry.size) > _BATCH_BYTES:
+                    break
+            return batch
+
+    def _count(self, batch: list[Delivery], process: CountingProcess) -> list[CallRecord]:
+        from gcf_proxy.ledger.counter import tokenizer_on_disk
+        from gcf_proxy.ledger.counting import counted
+
+        if not batch:
+            return []
+        apart = not self._tokenizer and (process.running or not self._ending)
+        if apart and (records := process.count(batch)):
+            return records
+        choose = self._tokenizer or tokenizer_on_disk
+        tokenizer = choose() if self._worth_loading(batch) else Tokenizer()
+        return [counted(delivery, tokenizer) for delivery in batch]
+
+    def _worth_loading(self, batch: list[Delivery]) -> bool:
+        """The vocabulary delays an exit, which a tool list or the summary line does not merit."""
+        if self._tokenizer or not self._ending or vocabulary_loaded():
+            return True
+        calls = any(delivery.outcome.encoding != "listing" for delivery in batch)
+        return calls and bool(self._ledger or self._stats_file)
+
+
+def _started(run: Callable[[], None], name: str) -> threading.Thread | None:
+    thread = threading.Thread(target=run, name=name, daemon=True)
+    with suppress(RuntimeError):
+        thread.start()
+        return thread
+    return None

@@ -1,16 +1,52 @@
-"""What the relay reports about each call, and the interface of whatever collects the reports."""
+"""What the relay reports about each reply, what is counted from it, and who collects it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
+
+from gcf_proxy.pipeline.profiles import Profile
+from gcf_proxy.pipeline.results import Result
+
+
+class Outcome(NamedTuple):
+    """What became of one result, as plain data that another process can count.
+
+    `delivered` is None if the client got `sent` as it was. `minified` and `full` are as in a
+    `Decision`. `size` is about how many bytes all of this keeps alive.
+    """
+
+    tool: str
+    profile: Profile
+    encoding: str
+    sent: Result
+    delivered: Result | None
+    size: int
+    minified: Sequence[str] = ()
+    full: Sequence[str] = ()
+    reason: str = ""
+    symbols: int = 0
+    edges: int = 0
+    passed_ref: bool = False
+    first: bool = False
+    asked: str = ""
+
+
+class Delivery(NamedTuple):
+    """`time` is in seconds since the epoch, and `latency_ms` is the time that the proxy added."""
+
+    outcome: Outcome
+    time: float
+    session: str
+    server: str
+    latency_ms: float
 
 
 class CallRecord(NamedTuple):
-    """One result or listing. Tokens and bytes are of what this client shows its model.
+    """One counted result or listing. Tokens and bytes are of the form that this client shows.
 
-    `encoding` is graph, factored, plain, json, unchanged, delta, dedup, recovery, none (`reason`
-    says why) or listing (a page of tools/list). `full_tokens` is the cost of the whole encoded
-    result, so that savings by encoding and by memory can be told apart. `latency_ms` is the time
-    that the proxy added; `time` is in seconds since the epoch.
+    `encoding` is a `Decision`'s (none: `reason` says why), listing (a page of tools/list),
+    uncounted, or a reply of the proxy's own: read (part of a stored result), recovery (all of one)
+    or lookup (a tool's full entry). `full_tokens` is the cost of the whole encoded result, so that
+    savings by encoding and by memory can be told apart.
     """
 
     time: float
@@ -21,24 +57,29 @@ class CallRecord(NamedTuple):
     encoding: str
     reason: str
     latency_ms: float
-    tokenizer: str
-    server_tokens: int
-    minified_tokens: int
-    full_tokens: int
-    delivered_tokens: int
-    server_bytes: int
-    delivered_bytes: int
+    tokenizer: str = ""
+    server_tokens: int = 0
+    minified_tokens: int = 0
+    full_tokens: int = 0
+    delivered_tokens: int = 0
+    server_bytes: int = 0
+    delivered_bytes: int = 0
     symbols: int = 0
     edges: int = 0
+    server_hidden: int = 0
+    delivered_hidden: int = 0
+    """How many fewer tokens the client shows of each. Its own wrapper counts below zero."""
+    cut: str = ""
+    """averted if the client would have cut only the server's result; cut if it cuts ours."""
+    passed_ref: bool = False
+    first_read: bool = False
+    listed: Sequence[tuple[str, int]] = ()
+    """A listing's tools and their tokens, if the client puts them all in the context."""
+
+
+Observer = Callable[[CallRecord], None]
 
 
 class Recorder(Protocol):
-    def record(self, make: Callable[[], CallRecord], size: int = 0) -> None:
-        """Take note of a reply that has been sent, without blocking.
-
-        `make` does the slow counting, so it belongs in the recorder's own thread. `size` is the
-        number of bytes that it keeps alive until then.
-        """
-
-    def close(self) -> None:
-        """Finish what is queued."""
+    def record(self, delivery: Delivery) -> None:
+        """Take note of a reply that has been sent. Neither waits nor raises."""

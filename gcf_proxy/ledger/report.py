@@ -13,7 +13,17 @@ GROUPINGS = {
     "session": ("started", "session", "client", "server"),
     "day": ("day",),
 }
-SOURCES = ("encoding", "dedup", "deltas", "handles", "recovery", "listing")
+SOURCES = (
+    "encoding",
+    "dedup",
+    "deltas",
+    "overviews",
+    "handles",
+    "reads",
+    "recovery",
+    "lookups",
+    "listing",
+)
 LISTING_TOOL = "(tool list)"
 
 
@@ -23,6 +33,21 @@ class Totals(NamedTuple):
     minified_tokens: int = 0
     delivered_tokens: int = 0
     latency_ms: float = 0.0
+    server_hidden: int = 0
+    delivered_hidden: int = 0
+
+    @property
+    def shown_server(self) -> int:
+        """What the client would have shown its model without the proxy."""
+        return self.server_tokens - self.server_hidden
+
+    @property
+    def shown_delivered(self) -> int:
+        return self.delivered_tokens - self.delivered_hidden
+
+    @property
+    def saved_on_shown(self) -> int:
+        return self.shown_server - self.shown_delivered
 
     @property
     def saved(self) -> int:
@@ -55,6 +80,40 @@ class NoGain(NamedTuple):
     reasons: Counter[str]
 
 
+class Sum(NamedTuple):
+    """The rows that had one outcome, added up. The fields are a `CallRecord`'s."""
+
+    server: str
+    tool: str
+    encoding: str
+    reason: str
+    tokenizer: str
+    cut: str
+    passed_ref: bool
+    first_read: bool
+    full_tokens: int
+    totals: Totals
+
+
+class Overviews(NamedTuple):
+    """How many were sent, and what the model did first about each."""
+
+    sent: int = 0
+    enough: int = 0
+    read_in_part: int = 0
+    fetched_whole: int = 0
+
+
+class Advice(NamedTuple):
+    """`kind` is loses_tokens, refs_unused or tools_unused. `tokens` are those at stake."""
+
+    kind: str
+    server: str
+    tokens: int
+    calls: int
+    tools: tuple[str, ...] = ()
+
+
 @dataclass
 class Report:
     """`sources` adds up to `total.saved`, and the lines of each grouping add up to `total`."""
@@ -66,7 +125,13 @@ class Report:
     no_gain: list[NoGain] = field(default_factory=list)
     tokenizers: Counter[str] = field(default_factory=Counter)
     uncounted: int = 0
+    cuts: Counter[str] = field(default_factory=Counter)
+    """Calls by their record's `cut`."""
+    overviews: Overviews = field(default_factory=Overviews)
+    advice: list[Advice] = field(default_factory=list)
     price: float | None = None
+    has_history: bool = False
+    """The ledger has rows, even if none is in this report."""
 
     @property
     def empty(self) -> bool:

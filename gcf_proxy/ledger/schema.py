@@ -88,5 +88,76 @@ _QUARTERS = (
     END""",
 )
 
-STEPS = (_CALLS, _QUARTERS)
+_SUMMED = (
+    "server_tokens",
+    "minified_tokens",
+    "delivered_tokens",
+    "latency_ms",
+    "server_hidden",
+    "delivered_hidden",
+)
+
+# What the client shows of each result, facts for the advice, and each server's latest tool list.
+# `cut` is 'unknown' in rows from before this step.
+_SHOWN = (
+    "DROP VIEW ledger",
+    """CREATE TABLE new_outcomes (
+        id INTEGER PRIMARY KEY,
+        server TEXT NOT NULL, tool TEXT NOT NULL, encoding TEXT NOT NULL, reason TEXT NOT NULL,
+        tokenizer TEXT NOT NULL,
+        cut TEXT NOT NULL, passed_ref INTEGER NOT NULL, first_read INTEGER NOT NULL,
+        UNIQUE (server, tool, encoding, reason, tokenizer, cut, passed_ref, first_read)
+    )""",
+    "INSERT INTO new_outcomes SELECT *, 'unknown', 0, 0 FROM outcomes",
+    "DROP TABLE outcomes",
+    "ALTER TABLE new_outcomes RENAME TO outcomes",
+    *(
+        f"ALTER TABLE {table} ADD COLUMN {column} INTEGER NOT NULL DEFAULT 0"
+        for table in ("calls", "quarters")
+        for column in ("server_hidden", "delivered_hidden")
+    ),
+    "DROP INDEX calls_by_outcome",
+    "DROP INDEX calls_by_session",
+    f"""CREATE INDEX calls_by_outcome ON calls (
+        outcome_id, time, is_call, full_tokens, {", ".join(_SUMMED)}
+    )""",
+    f"""CREATE INDEX calls_by_session ON calls (
+        session_id, outcome_id, time, is_call, full_tokens, {", ".join(_SUMMED)}
+    )""",
+    "DROP TRIGGER call_added",
+    "DROP TRIGGER call_deleted",
+    f"""CREATE TRIGGER call_added AFTER INSERT ON calls BEGIN
+        INSERT INTO quarters VALUES (
+            CAST(new.time AS INTEGER) / {QUARTER_SECONDS}, new.session_id, new.time, 1, new.is_call,
+            {", ".join(f"new.{column}" for column in _SUMMED)}
+        ) ON CONFLICT (quarter, session_id) DO UPDATE SET
+            started = min(started, new.time),
+            row_count = row_count + 1,
+            calls = calls + new.is_call,
+            {", ".join(f"{column} = {column} + new.{column}" for column in _SUMMED)};
+    END""",
+    f"""CREATE TRIGGER call_deleted AFTER DELETE ON calls BEGIN
+        UPDATE quarters SET
+            row_count = row_count - 1,
+            calls = calls - old.is_call,
+            {", ".join(f"{column} = {column} - old.{column}" for column in _SUMMED)}
+        WHERE quarter = CAST(old.time AS INTEGER) / {QUARTER_SECONDS}
+            AND session_id = old.session_id;
+    END""",
+    """CREATE TABLE listed (
+        server TEXT NOT NULL, tool TEXT NOT NULL, tokens INTEGER NOT NULL, session TEXT NOT NULL,
+        PRIMARY KEY (server, tool)
+    ) WITHOUT ROWID""",
+    """CREATE VIEW ledger AS
+        SELECT time, session, client, sessions.server, tool, encoding, reason, latency_ms,
+            tokenizer, server_tokens, minified_tokens, full_tokens, delivered_tokens,
+            server_tokens - server_hidden AS shown_server_tokens,
+            delivered_tokens - delivered_hidden AS shown_delivered_tokens,
+            cut, passed_ref, first_read
+        FROM calls
+        JOIN sessions ON sessions.id = session_id
+        JOIN outcomes ON outcomes.id = outcome_id""",
+)
+
+STEPS = (_CALLS, _QUARTERS, _SHOWN)
 VERSION = len(STEPS)

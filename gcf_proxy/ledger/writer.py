@@ -7,7 +7,7 @@ while proxies run.
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +19,7 @@ KEEP_ROWS = 2_000_000
 MAX_NAME = 200
 _MAX_WAITING = 20_000
 _PRUNE_SECONDS = 3600
+_OUTCOME = ("server", "tool", "encoding", "reason", "tokenizer", "cut", "passed_ref", "first_read")
 
 
 class LedgerWriter:
@@ -28,60 +29,91 @@ class LedgerWriter:
         self._path = path
         self._next_prune = 0.0
         self.waiting: deque[CallRecord] = deque(maxlen=_MAX_WAITING)
+        self._replaced: deque[CallRecord] = deque(maxlen=_MAX_WAITING)
 
-    def write(self, records: Iterable[CallRecord]) -> None:
-        """Raises `LedgerError`. After `LedgerBusy`, the rows are still `waiting`."""
-        batch = [*self.waiting, *records]
+    def write(self, records: Iterable[CallRecord], replaced: Iterable[CallRecord] = ()) -> None:
+        """Add `records` and take `replaced` out, in one step.
+
+        Raises `LedgerError`. After `LedgerBusy`, the rows are still `waiting`.
+        """
+        batch, stale = [*self.waiting, *records], [*self._replaced, *replaced]
         self.waiting.clear()
+        self._replaced.clear()
         if not batch:
             return
         now = time.time()
         try:
             with writing(self._path) as db:
                 insert(db, batch)
+                _delete(db, stale)
                 if now >= self._next_prune:
                     prune(db, now)
                     self._next_prune = now + _PRUNE_SECONDS
         except LedgerBusy:
             self.waiting.extend(batch)
+            self._replaced.extend(stale)
             raise
 
 
-def insert(db: sqlite3.Connection, records: Iterable[CallRecord]) -> None:
-    @cache
-    def session_id(*names: str) -> int:
-        return _row_id(db, "sessions", ("session", "client", "server"), names)
-
-    @cache
-    def outcome_id(*names: str) -> int:
-        return _row_id(db, "outcomes", ("server", "tool", "encoding", "reason", "tokenizer"), names)
-
+def insert(db: sqlite3.Connection, records: Sequence[CallRecord]) -> None:
     rows = [
         (
-            session_id(r.session, r.client, r.server),
-            outcome_id(r.server, r.tool, r.encoding, r.reason, r.tokenizer),
-            r.time,
+            *key,
             r.encoding != "listing",
             r.latency_ms if r.encoding != "listing" else 0.0,
             r.server_tokens,
             r.minified_tokens,
             r.full_tokens,
             r.delivered_tokens,
+            r.server_hidden,
+            r.delivered_hidden,
         )
-        for r in records
+        for key, r in zip(_keys(db, records), records, strict=True)
     ]
-    db.executemany("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    db.executemany("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    for record in records:
+        if record.listed:
+            _note_tools(db, record)
 
 
-def _row_id(
-    db: sqlite3.Connection, table: str, columns: tuple[str, ...], names: tuple[str, ...]
-) -> int:
+def _delete(db: sqlite3.Connection, records: Sequence[CallRecord]) -> None:
+    """By what a row holds, since its id means nothing in a ledger that was started anew."""
+    db.executemany(
+        "DELETE FROM calls WHERE id = (SELECT min(id) FROM calls INDEXED BY calls_by_session"
+        " WHERE (session_id, outcome_id, time) = (?, ?, ?))",
+        list(_keys(db, records)),
+    )
+
+
+def _keys(
+    db: sqlite3.Connection, records: Iterable[CallRecord]
+) -> Iterator[tuple[int, int, float]]:
+    @cache
+    def row_id(table: str, columns: tuple[str, ...], *names: str | bool) -> int:
+        values = [name if isinstance(name, bool) else _storable(name) for name in names]
+        fields, marks = ", ".join(columns), ", ".join("?" * len(columns))
+        db.execute(f"INSERT OR IGNORE INTO {table} ({fields}) VALUES ({marks})", values)
+        found = db.execute(f"SELECT id FROM {table} WHERE ({fields}) = ({marks})", values)
+        return int(found.fetchone()[0])
+
+    for r in records:
+        session = row_id("sessions", ("session", "client", "server"), r.session, r.client, r.server)
+        yield session, row_id("outcomes", _OUTCOME, *(getattr(r, key) for key in _OUTCOME)), r.time
+
+
+def _note_tools(db: sqlite3.Connection, page: CallRecord) -> None:
+    """Keep each server's latest list, which may come in several pages."""
+    server, session = _storable(page.server), _storable(page.session)
+    db.execute("DELETE FROM listed WHERE server = ? AND session != ?", (server, session))
+    db.executemany(
+        "INSERT OR REPLACE INTO listed VALUES (?, ?, ?, ?)",
+        [(server, _storable(tool), tokens, session) for tool, tokens in page.listed],
+    )
+
+
+def _storable(name: str) -> str:
     # Peers choose these names, and JSON can spell a lone surrogate, which SQLite refuses.
-    values = [(name or "")[:MAX_NAME].encode(errors="backslashreplace").decode() for name in names]
-    fields, marks = ", ".join(columns), ", ".join("?" * len(columns))
-    db.execute(f"INSERT OR IGNORE INTO {table} ({fields}) VALUES ({marks})", values)
-    found = db.execute(f"SELECT id FROM {table} WHERE ({fields}) = ({marks})", values)
-    return int(found.fetchone()[0])
+    return (name or "")[:MAX_NAME].encode(errors="backslashreplace").decode()
 
 
 def prune(db: sqlite3.Connection, now: float, keep_rows: int = KEEP_ROWS) -> None:
@@ -92,10 +124,16 @@ def prune(db: sqlite3.Connection, now: float, keep_rows: int = KEEP_ROWS) -> Non
         "DELETE FROM calls WHERE outcome_id IN (SELECT id FROM outcomes) AND time < ?",
         (now - KEEP_DAYS * 86400,),
     )
-    db.execute("DELETE FROM calls WHERE id <= (SELECT max(id) FROM calls) - ?", (keep_rows,))
+    # Replaced estimates leave gaps in the ids, so rows are counted.
+    db.execute(
+        "DELETE FROM calls WHERE id IN (SELECT id FROM calls ORDER BY id"
+        " LIMIT max(0, (SELECT coalesce(sum(row_count), 0) FROM quarters) - ?))",
+        (keep_rows,),
+    )
     if db.total_changes > before:
         for table, column in (("sessions", "session_id"), ("outcomes", "outcome_id")):
             db.execute(
                 f"DELETE FROM {table} WHERE NOT EXISTS"
                 f" (SELECT 1 FROM calls WHERE {column} = {table}.id)"
             )
+        db.execute("DELETE FROM listed WHERE session NOT IN (SELECT session FROM sessions)")

@@ -38,8 +38,7 @@ class Relay:
     """
 
     def __init__(self, scope: Scope, *, recorder: Recorder, session: str, server: str) -> None:
-        self._reporter = Reporter(recorder, session, prompt=bool(scope.settings.stats_file))
-        self._tools = ToolTraffic(scope, self._reporter, server)
+        self._tools = ToolTraffic(scope, Reporter(recorder, session), server)
         self._own_listing = OwnListing(scope.catalog)
         self._profile = Profile()
         # Only the client's ids: the server numbers its own requests independently.
@@ -76,10 +75,6 @@ class Relay:
         """An error for each request that will now never be answered."""
         pending, self._pending = self._pending, {}
         return [ToClient(error_reply(id_, CONNECTION_CLOSED, why)) for id_ in pending]
-
-    def close(self) -> None:
-        """Hand the recorder whatever has been held back."""
-        self._reporter.close()
 
     def _forget_answered(self, body: Json) -> None:
         for member in body if isinstance(body, list) else [body]:

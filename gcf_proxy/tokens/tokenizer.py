@@ -112,9 +112,9 @@ def default_tokenizer(*, wait: float = 0) -> Tokenizer:
         return _chosen
 
 
-def tokenizer_in_use() -> Tokenizer | None:
-    """The default tokenizer, if anything has asked for it yet."""
-    return _chosen
+def vocabulary_loaded() -> bool:
+    """Whether this process has paid for the vocabulary already."""
+    return bool(_encoder.cache_info().currsize)
 
 
 def _download() -> None:

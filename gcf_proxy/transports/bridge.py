@@ -48,11 +48,8 @@ async def bridge(client: Peer, server: Peer, relay: Relay) -> None:
 
     It also returns when the client has gone, or has ended its input and the server lingers.
     """
-    try:
-        async with anyio.create_task_group() as tasks:
-            await _Bridge(client, server, relay, tasks).run()
-    finally:
-        relay.close()
+    async with anyio.create_task_group() as tasks:
+        await _Bridge(client, server, relay, tasks).run()
 
 
 class _Bridge:

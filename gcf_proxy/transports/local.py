@@ -11,7 +11,7 @@ import anyio
 
 from gcf_proxy.api.scope import Scope
 from gcf_proxy.config.settings import Settings
-from gcf_proxy.ledger.records import Recorder
+from gcf_proxy.ledger.recorder import BackgroundRecorder
 from gcf_proxy.relay import Relay
 from gcf_proxy.store import Store
 from gcf_proxy.transports.bridge import Peer, bridge
@@ -25,7 +25,7 @@ async def relay_stdio(
     name: str,
     settings: Settings,
     store: Store,
-    recorder: Recorder,
+    recorder: BackgroundRecorder,
 ) -> Server:
     """Open the server and relay to it. Gives it back closed, for its exit code."""
     session = os.urandom(8).hex()
@@ -38,6 +38,8 @@ async def relay_stdio(
             async with opening as server:
                 with running:
                     await _first_of(lambda: bridge(client, server, relay), client.abandoned)
+                # Before the server is stopped, which can take longer than the client allows us.
+                recorder.hurry()
         signals.cancel_scope.cancel()
     return server
 

@@ -8,9 +8,9 @@ from gcf_proxy.transports.http.downstream.metrics import Metrics
 
 
 def test_series_have_their_documented_names_labels_and_types():
-    metrics = Metrics(SimpleNamespace(record=lambda make, size: make()))
+    metrics = Metrics(ledger=False, stats_file=None)
     tokens = {"server_tokens": 30, "minified_tokens": 20, "delivered_tokens": 10}
-    metrics.record(lambda: SimpleNamespace(encoding="gcf", tokenizer="t", latency_ms=50, **tokens))
+    metrics.add(SimpleNamespace(encoding="gcf", tokenizer="t", latency_ms=50, **tokens))
     metrics.responded(200)
 
     text = metrics.render({"sessions": 2, "requests_in_flight": 0}).decode()

@@ -50,8 +50,8 @@ class Client:
 
 
 @contextmanager
-def connect(conversation, *options, proxied=True, extra=()):
-    command = [PROXY, *options, "--"] * proxied + [*SERVER, str(conversation), *extra]
+def connect(conversation, *options, proxied=True, extra=(), proxy=(PROXY,)):
+    command = [*proxy, *options, "--"] * proxied + [*SERVER, str(conversation), *extra]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, **pipes) as process:
         try:

@@ -4,9 +4,11 @@ import json
 import time
 
 from gcf_proxy.cli import report
-from gcf_proxy.ledger.database import ledger_path
-from gcf_proxy.ledger.records import CallRecord
+from gcf_proxy.ledger.database import ledger_path, reading
+from gcf_proxy.ledger.records import CallRecord, Delivery, Outcome
 from gcf_proxy.ledger.writer import LedgerWriter
+from gcf_proxy.pipeline.profiles import Profile
+from gcf_proxy.pipeline.results import text_result
 
 HOSTILE_NAMES = [
     "<img src=x onerror=\"document.title='hit'\">",
@@ -45,6 +47,27 @@ def call(**changes):
         "delivered_bytes": 1500,
     }
     return CallRecord(**fields | changes)
+
+
+def delivery(sent="word " * 1000, delivered="word " * 500, *, session="s1", **changes):
+    fields = {"tool": "list_issues", "encoding": "factored", "size": 0} | changes
+    results = {"sent": text_result(sent), "delivered": text_result(delivered)}
+    if fields["encoding"] == "listing":
+        results = {"sent": {"tools": sent}, "delivered": {"tools": delivered}}
+    outcome = Outcome(profile=Profile("editor"), **results, **fields)
+    return Delivery(outcome, time.time(), session, "tracker", 2.0)
+
+
+def column(name, table="ledger"):
+    with reading(ledger_path()) as db:
+        return sorted(value for (value,) in db.execute(f"SELECT {name} FROM {table}")) if db else []
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def write(*records):

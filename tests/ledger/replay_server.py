@@ -1,7 +1,9 @@
 """A stdio MCP server that answers each call with the next text of a JSON Lines conversation."""
 
 import json
+import signal
 import sys
+import time
 from pathlib import Path
 
 
@@ -28,4 +30,7 @@ def serve(path):
 
 
 if __name__ == "__main__":
+    if stubborn := "--stubborn" in sys.argv:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
     serve(Path(sys.argv[1]))
+    time.sleep(90 * stubborn)

@@ -11,21 +11,44 @@ from contextlib import closing
 
 import pytest
 
-from gcf_proxy.ledger import database, health
-from gcf_proxy.ledger.database import LedgerBusy, ledger_path, reading, writing
+from gcf_proxy.ledger import counter, database, health
+from gcf_proxy.ledger import recorder as recording
+from gcf_proxy.ledger.database import LedgerBusy, ledger_path, writing
 from gcf_proxy.ledger.recorder import BackgroundRecorder, open_recorder
 from gcf_proxy.ledger.writer import KEEP_DAYS, LedgerWriter, insert, prune
-from tests.ledger.helpers import as_json, call, write
+from gcf_proxy.tokens.tokenizer import Tokenizer
+from tests.ledger.helpers import as_json, call, column, delivery, eventually, write
 from tests.needs import ROOT
 
 PRELUDE = """
 import sys, time
-from gcf_proxy.ledger.recorder import open_recorder
-from gcf_proxy.ledger.records import CallRecord
-def make(session="s"):
-    return CallRecord(time.time(), session, "c", "v", "t", "plain", "", 1, "x", 10, 8, 5, 5, 40, 20)
-recorder = open_recorder(ledger=True, stats_file=None)
+from gcf_proxy.ledger.recorder import BackgroundRecorder
+from gcf_proxy.tokens.tokenizer import Tokenizer
+recorder = BackgroundRecorder(ledger=True, stats_file=None, tokenizer=Tokenizer)
 """
+HELPERS = "from tests.ledger.helpers import call, delivery\n"
+
+
+class Words(Tokenizer):
+    """Counts once `go` is set."""
+
+    name = "words"
+
+    def __init__(self, *, held=False):
+        self.go = threading.Event()
+        if not held:
+            self.go.set()
+
+    def count(self, text):
+        self.go.wait()
+        if text == "panic":
+            raise RuntimeError
+        return len(text.split())
+
+
+def recorder_with(tokenizer=None, **options):
+    options = {"ledger": True, "stats_file": None} | options
+    return BackgroundRecorder(tokenizer=lambda: tokenizer or Words(), **options)
 
 
 def start(script, *arguments):
@@ -34,23 +57,17 @@ def start(script, *arguments):
     return subprocess.Popen(command, cwd=ROOT, text=True, **pipes)
 
 
-def record_all(*records, ledger=True, stats_file=None):
-    recorder = open_recorder(ledger=ledger, stats_file=stats_file)
-    for record in records:
-        recorder.record(lambda record=record: record)
+def record_all(*deliveries, **options):
+    recorder = recorder_with(**options)
+    for each in deliveries:
+        recorder.record(each)
     recorder.close()
 
 
-def column(name, table="ledger"):
-    with reading(ledger_path()) as db:
-        return sorted(value for (value,) in db.execute(f"SELECT {name} FROM {table}")) if db else []
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+def listing(before, after):
+    return delivery(
+        *([{"description": "w " * (n - 1)}] for n in (before, after)), encoding="listing"
+    )
 
 
 def test_opening_starts_no_thread_and_loads_no_database(proxy_home):
@@ -60,46 +77,37 @@ def test_opening_starts_no_thread_and_loads_no_database(proxy_home):
     assert list(proxy_home.iterdir()) == []
 
 
-def test_rows_reach_the_ledger_while_the_proxy_runs_and_counting_is_off_the_callers_thread():
-    recorder = open_recorder(ledger=True, stats_file=None)
-    recorder.record(lambda: call(tool=threading.current_thread().name))
-
-    eventually(lambda: column("tool") == ["ledger"])
-    recorder.close()
-
-
 def test_closing_prints_one_summary_line_net_of_the_tool_list(capsys):
-    listing = call(encoding="listing", server_tokens=100, delivered_tokens=150)
-    record_all(call(), call(), listing)
+    record_all(delivery(), delivery(), listing(100, 150))
 
     assert capsys.readouterr() == (
         "",
         "gcf-proxy: 2 tool calls; 2,100 tokens from the server, 1,150 delivered: "
-        "950 saved (45.2%; o200k_base)\n",
+        "950 saved (45.2%; words)\n",
     )
 
 
 def test_a_session_that_cost_tokens_says_so(capsys):
-    record_all(call(encoding="listing", server_tokens=100, delivered_tokens=150))
+    record_all(listing(100, 150))
 
     assert "50 added" in capsys.readouterr().err
 
 
 def test_stats_file_is_rewritten_after_each_call_even_with_no_ledger(tmp_path, proxy_home):
     path = tmp_path / "new" / "stats.json"
-    recorder = open_recorder(ledger=False, stats_file=str(path))
-    recorder.record(lambda: call(encoding="graph", symbols=7, edges=3))
+    recorder = recorder_with(ledger=False, stats_file=str(path))
+    recorder.record(delivery(encoding="graph", symbols=7, edges=3))
     eventually(path.exists)
     assert json.loads(path.read_text())["calls"] == 1
-    recorder.record(lambda: call(encoding="unchanged", delivered_tokens=20, delivered_bytes=100))
+    recorder.record(delivery(delivered="word " * 20, encoding="unchanged"))
     recorder.close()
 
     expected = {
         "calls": 2,
-        "json_bytes": 8000,
-        "gcf_bytes": 1600,
-        "bytes_saved": 6400,
-        "pct_saved": 80.0,
+        "json_bytes": 10_000,
+        "gcf_bytes": 2600,
+        "bytes_saved": 7400,
+        "pct_saved": 74.0,
         "est_tokens_saved": 1480,
         "cache_hits": 1,
         "symbols": 7,
@@ -112,46 +120,91 @@ def test_stats_file_is_rewritten_after_each_call_even_with_no_ledger(tmp_path, p
 
 
 def test_a_stats_file_that_cannot_be_written_leaves_the_ledger_working(tmp_path, capsys):
-    record_all(call(), stats_file=str(tmp_path))
+    record_all(delivery(), stats_file=str(tmp_path))
 
     assert f"cannot write {tmp_path}" in capsys.readouterr().err
     assert column("tool") == ["list_issues"]
 
 
-def test_a_full_queue_lets_go_of_payloads_and_the_report_says_how_many(capsys):
-    release = threading.Event()
-    recorder = BackgroundRecorder(ledger=True, stats_file=None, max_bytes=3_500_000)
-    for _ in range(10):
-        recorder.record(lambda: release.wait() and call(), size=1_000_000)
-    release.set()
+def test_a_full_queue_lets_go_of_payloads_and_keeps_an_estimate_of_each_call(capsys):
+    words = Words(held=True)
+    recorder = recorder_with(words, max_bytes=3_500_000)
+    for number in range(10):
+        recorder.record(delivery(size=1_000_000, tool=f"t{number}"))
+    words.go.set()
     recorder.close()
 
-    assert "10 tool calls (7 not counted)" in capsys.readouterr().err
-    report = as_json(capsys)
-    assert (report["total"]["calls"], report["uncounted_calls"]) == (10, 7)
-    assert report["total"]["server_tokens"] == 3000
+    assert column("tool") == [f"t{number}" for number in range(10)]
+    assert column("tokenizer") == ["estimate"] * 7 + ["words"] * 3
+    assert column("server_tokens") == [pytest.approx(1000, rel=0.1)] * 10
 
 
-def test_a_panic_while_counting_costs_only_that_count():
-    def panic():
-        raise BaseException("panic")
+@pytest.mark.parametrize("cause", ["late", "ending"])
+def test_an_estimate_stands_for_a_call_until_its_count_replaces_it(cause, monkeypatch, capsys):
+    monkeypatch.setattr(recording, "_LATE_SECONDS", 0 if cause == "late" else 3600)
+    words = Words(held=True)
+    recorder = recorder_with(words)
+    twins = [delivery()] * 2
+    for each in twins:
+        recorder.record(each)
+    if cause == "ending":
+        recorder.hurry()
 
+    eventually(lambda: column("tokenizer") == ["estimate"] * 2)
+    words.go.set()
+    eventually(lambda: column("tokenizer") == ["words"] * 2)
+    recorder.close()
+    assert "2 tool calls; 2,000 tokens" in capsys.readouterr().err
+    assert as_json(capsys, "--by=day")["rows"][0]["server_tokens"] == 2000
+
+
+def test_a_count_that_outlasts_the_exit_leaves_one_estimate(monkeypatch, capsys):
+    monkeypatch.setattr(recording, "_CLOSE_SECONDS", 0.5)
+    words = Words(held=True)
+    record_all(delivery(), tokenizer=words)
+    eventually(lambda: "1 tool call;" in capsys.readouterr().err)
+    words.go.set()
+
+    assert column("tokenizer") == ["estimate"]
+
+
+def test_a_panic_while_counting_costs_only_that_counts_exactness():
+    record_all(delivery("panic"), delivery())
+
+    assert column("tokenizer") == ["estimate", "words"]
+
+
+def test_the_counting_process_is_exact_ends_when_idle_and_survives_a_kill(tokens, monkeypatch):
+    monkeypatch.setattr(recording, "_START_SECONDS", 0)
+    monkeypatch.setattr(recording, "_LINGER_SECONDS", 0)
+    started, start_process = [], counter._start
+
+    def watched():
+        started.append(start_process())
+        if len(started) == 2:
+            started[-1].kill()
+        return started[-1]
+
+    monkeypatch.setattr(counter, "_start", watched)
     recorder = open_recorder(ledger=True, stats_file=None)
-    recorder.record(panic)
-    recorder.record(call)
+    for calls in (1, 2):
+        recorder.record(delivery())
+        eventually(lambda calls=calls: column("tokenizer") == ["o200k_base"] * calls)
+        eventually(lambda: started[-1].returncode is not None)
     recorder.close()
 
-    assert column("encoding") == ["factored", "uncounted"]
+    assert len(started) == 2
+    assert column("server_tokens") == [tokens("word " * 1000)] * 2
 
 
 def test_twenty_processes_create_and_write_one_ledger_at_once():
     script = """
 print(flush=True); sys.stdin.read()
 for n in range(50):
-    recorder.record(lambda: make(sys.argv[1])); time.sleep(0.01)
+    recorder.record(delivery(session=sys.argv[1])); time.sleep(0.01)
 recorder.close()
 """
-    writers = [start(script, f"s{n:02}") for n in range(20)]
+    writers = [start(HELPERS + script, f"s{n:02}") for n in range(20)]
     for writer in writers:
         writer.stdout.readline()
     for writer in writers:
@@ -169,9 +222,9 @@ def test_a_kill_inside_a_transaction_leaves_a_sound_ledger():
 from gcf_proxy.ledger.database import ledger_path, writing
 from gcf_proxy.ledger.writer import insert
 with writing(ledger_path()) as db:
-    insert(db, [make()] * 30000); print(flush=True); sys.stdin.read()
+    insert(db, [call()] * 30000); print(flush=True); sys.stdin.read()
 """
-    with start(script) as writer:
+    with start(HELPERS + script) as writer:
         assert writer.stdout.readline() == "\n"
         writer.kill()
     write(call(tool="after"))
@@ -185,9 +238,9 @@ def test_a_full_disk_is_reported_and_raises_nothing():
     script = """
 import resource, gcf_proxy.ledger.outputs
 resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-recorder.record(make); recorder.close()
+recorder.record(delivery()); recorder.close()
 """
-    writer = start(script)
+    writer = start(HELPERS + script)
     warning, summary = writer.communicate()[1].splitlines()
 
     assert writer.returncode == 0
@@ -224,7 +277,7 @@ def test_an_unusable_ledger_is_left_alone_and_its_fix_is_named(spoil, advice, ca
 
     spoil()
     before = ledger_path().read_bytes()
-    record_all(call(), call())
+    record_all(delivery(), delivery())
     warning, summary = capsys.readouterr().err.splitlines()
 
     assert advice in warning

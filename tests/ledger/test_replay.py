@@ -1,13 +1,17 @@
 """The report, the stats file and the summary line agree with what a client really received."""
 
 import json
+import os
 import random
+import signal
+import sys
+from pathlib import Path
 
 import pytest
 
 from gcf_proxy.ledger.database import ledger_path
 from tests.ledger.conversation import connect
-from tests.ledger.helpers import HOSTILE_NAMES, as_json, output
+from tests.ledger.helpers import HOSTILE_NAMES, as_json, column, eventually, output
 
 
 def minify(value):
@@ -92,6 +96,50 @@ def play(path, calls, *options, **keywords):
     with connect(path, *options, **keywords) as client:
         texts = [client.call(call["tool"], call["arguments"])[0] for call in calls]
         return texts, client.finish()
+
+
+PROSE = [{"tool": "log", "arguments": {}, "text": f"Step {n} is done. " * 40} for n in range(7)]
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="reads /proc")
+def test_an_open_session_of_prose_is_counted_exactly_with_no_vocabulary_in_the_proxy(
+    tokens, tmp_path, capsys
+):
+    with connect(save(tmp_path, PROSE)) as client:
+        for _ in PROSE:
+            client.call("log", {})
+        eventually(lambda: column("tokenizer") == ["o200k_base"] * 8)
+        while_open = as_json(capsys)
+        assert "tiktoken" not in Path(f"/proc/{client.process.pid}/maps").read_text()
+        client.finish()
+
+    assert while_open["rows"][0]["server_tokens"] == sum(tokens(call["text"]) for call in PROSE)
+    assert as_json(capsys) == while_open
+
+
+# No timer fires in this proxy: it waits for its server for good, and never starts to count.
+PATIENT_PROXY = """
+import sys
+from gcf_proxy.cli import wrap
+from gcf_proxy.ledger import recorder
+from gcf_proxy.transports import child
+child._TERM_SECONDS = recorder._START_SECONDS = recorder._LATE_SECONDS = 3600
+wrap.main(sys.argv[1:])
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends signals")
+def test_a_signal_has_every_row_written_without_waiting_for_the_server_to_end(tmp_path):
+    proxy = [sys.executable, "-c", PATIENT_PROXY]
+    with connect(save(tmp_path, PROSE), extra=["--stubborn"], proxy=proxy) as client:
+        for _ in PROSE:
+            client.call("log", {})
+        client.process.send_signal(signal.SIGINT)
+        client.process.send_signal(signal.SIGTERM)
+        eventually(lambda: len(column("tool")) == 8)
+        client.process.kill()
+
+    assert column("tool") == ["", *["log"] * 7]
 
 
 def test_no_payload_argument_or_secret_is_stored(tmp_path, proxy_home):

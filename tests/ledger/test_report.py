@@ -4,8 +4,10 @@ import csv
 import io
 import random
 import re
+import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 from datetime import date, datetime
 from html.parser import HTMLParser
 
@@ -19,7 +21,17 @@ from gcf_proxy.ledger.report import GROUPINGS, add_up
 from gcf_proxy.ledger.writer import insert, prune
 from tests.ledger.helpers import HOSTILE_NAMES, as_json, call, output, write
 
-ENCODINGS = ["factored", "none", "delta", "dedup", "unchanged", "recovery", "listing"]
+ENCODINGS = [
+    "factored",
+    "none",
+    "delta",
+    "dedup",
+    "unchanged",
+    "recovery",
+    "listing",
+    "overview",
+    "read",
+]
 
 
 def test_savings_are_split_by_source_and_net_of_every_overhead(capsys):
@@ -37,7 +49,10 @@ def test_savings_are_split_by_source_and_net_of_every_overhead(capsys):
         "encoding": 2000,
         "dedup": 660,
         "deltas": 400,
+        "overviews": 0,
         "handles": -20,
+        "reads": 0,
+        "lookups": 0,
         "recovery": -510,
         "listing": -30,
     }
@@ -50,6 +65,10 @@ def test_savings_are_split_by_source_and_net_of_every_overhead(capsys):
         "saved_percent": 61.0,
         "mean_latency_ms": 2.0,
         "saved_dollars": 0.00625,
+        "shown_server_tokens": 4100,
+        "shown_delivered_tokens": 1600,
+        "shown_saved_tokens": 2500,
+        "shown_saved_percent": 61.0,
     }
     assert re.search(r"Total +5 +4,100 +3,300 +1,600 +2,500 +61.0%", output(capsys))
 
@@ -101,6 +120,8 @@ def close_calls(start):
             minified_tokens=rng.randrange(1000),
             delivered_tokens=rng.randrange(1000),
             latency_ms=rng.randrange(9),
+            server_hidden=rng.randrange(99),
+            delivered_hidden=rng.randrange(9),
         )
         for _ in range(200)
     ]
@@ -115,6 +136,8 @@ def assert_reports_add_up(rows, scope):
         sum(r.minified_tokens for r in rows),
         sum(r.delivered_tokens for r in rows),
         sum(r.latency_ms for r in calls),
+        sum(r.server_hidden for r in rows),
+        sum(r.delivered_hidden for r in rows),
     )
     lines = load_report(ledger_path(), scope, GROUPINGS).lines
     for by in GROUPINGS:
@@ -141,14 +164,43 @@ def test_pruned_rows_leave_every_grouping():
     assert_reports_add_up(rows[-70:], Scope())
 
 
-@pytest.mark.parametrize("later", [[], [call(session="s1")]], ids=["by a report", "by a proxy"])
-def test_a_ledger_of_the_first_version_is_upgraded_with_its_rows(later):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(database, "STEPS", schema.STEPS[:1])
-        write(*(rows := close_calls(time.time() - 3600)))
+def write_old_ledger(version, rows):
+    with closing(sqlite3.connect(ledger_path())) as db, db:
+        db.execute(f"PRAGMA application_id = {database.APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {version}")
+        for step in schema.STEPS[:version]:
+            for statement in step:
+                db.execute(statement)
+        db.executemany("INSERT INTO sessions VALUES (?1, 's' || ?1, 'c', 'v')", [[0], [1], [2]])
+        db.executemany(
+            "INSERT INTO outcomes VALUES (?, 'v', 't', ?, '', 'o200k_base')", enumerate(ENCODINGS)
+        )
+        for r in rows:
+            is_call = r.encoding != "listing"
+            names = (int(r.session[1]), ENCODINGS.index(r.encoding))
+            counts = (r.server_tokens, r.minified_tokens, r.full_tokens, r.delivered_tokens)
+            db.execute(
+                "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*names, r.time, is_call, r.latency_ms * is_call, *counts),
+            )
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("later", [[], [call(server_hidden=7)]], ids=["by a report", "by a proxy"])
+def test_an_older_ledger_is_upgraded_with_its_rows(version, later, capsys):
+    rows = [
+        r._replace(server_hidden=0, delivered_hidden=0) for r in close_calls(time.time() - 3600)
+    ]
+    write_old_ledger(version, rows)
     write(*later)
 
     assert_reports_add_up(rows + later, Scope())
+    calls = sum(row.encoding != "listing" for row in rows)
+    assert f"older ledger, taken to have been shown whole: {calls}." in output(capsys)
+    with writing(ledger_path()) as db:
+        assert not db.execute("PRAGMA foreign_key_check").fetchall()
+        prune(db, time.time(), keep_rows=50)
+    assert_reports_add_up((rows + later)[-50:], Scope())
 
 
 @pytest.mark.skipif(not hasattr(time, "tzset"), reason="cannot change the time zone")
@@ -170,11 +222,113 @@ def test_days_are_local_also_when_clocks_change(zone, capsys):
         time.tzset()
 
 
-def test_the_default_is_the_last_session_that_called_a_tool(capsys):
-    write(call(session="a"), call(session="b", tool="x"), call(session="c", encoding="listing"))
+def test_the_default_is_the_latest_stretch_of_work_on_all_servers(capsys):
+    def ago(minutes, server, **changes):
+        return call(time=time.time() - 60 * minutes, server=server, session=server, **changes)
 
-    assert [line["tool"] for line in as_json(capsys)["rows"]] == ["x"]
+    write(
+        ago(0, "opened-later", encoding="listing"),
+        ago(200, "git"),
+        ago(250, "files"),
+        ago(300, "git"),
+        ago(320, "idle", encoding="listing"),
+        ago(400, "before-the-break"),
+        ago(900, "git"),
+    )
+
+    calls = {line["server"]: line["calls"] for line in as_json(capsys)["rows"]}
+    assert calls == {"git": 2, "files": 1, "idle": 0}
+    assert output(capsys).startswith("Latest work since")
+    latest = load_report(ledger_path(), Scope(latest="work"), GROUPINGS)
+    for lines in latest.lines.values():
+        assert add_up([line.totals for line in lines]) == latest.total
+
+
+def test_the_last_session_is_the_last_by_time_that_called_a_tool(capsys):
+    now = time.time()
+    write(call(session="b", tool="x", time=now - 1))
+    write(call(session="a", time=now - 2), call(session="c", encoding="listing"))
+
+    assert [line["tool"] for line in as_json(capsys, "--session=last")["rows"]] == ["x"]
     assert len(as_json(capsys, "--by", "session")["rows"]) == 3
+
+
+def test_the_saving_on_what_the_client_shows_stands_beside_that_on_the_servers_text(capsys):
+    write(call(server_tokens=20_000, server_hidden=19_400, cut="averted"), call())
+    result, text = as_json(capsys), output(capsys)
+
+    assert (result["total"]["saved_percent"], result["total"]["shown_saved_percent"]) == (
+        95.2,
+        37.5,
+    )
+    assert (result["kept_from_cut"], result["still_cut"]) == (1, 0)
+    assert "37.5% against what the client would have shown (1,000 tokens in place of 1,600)" in text
+    assert "1 result kept from being cut" in text
+    assert "37.5%" in output(capsys, "--html")
+
+
+def test_reads_count_against_overviews_and_show_how_often_one_was_enough(capsys):
+    own = {"server_tokens": 0, "minified_tokens": 0, "delivered_tokens": 30}
+    write(
+        *[call(encoding="overview", full_tokens=800, delivered_tokens=100)] * 6,
+        *[call(encoding="read", first_read=first, **own) for first in (True, False, True)],
+        *[call(encoding="recovery", first_read=first, **own) for first in (True, False)],
+        call(encoding="lookup", **own),
+    )
+    saved_by = as_json(capsys)["saved_by"]
+
+    assert {source: saved for source, saved in saved_by.items() if saved} == {
+        "encoding": 1200,
+        "overviews": 4200,
+        "reads": -90,
+        "recovery": -60,
+        "lookups": -30,
+    }
+    assert "6 overviews: 3 needed no read, 2 read in part, 1 fetched whole" in output(capsys)
+
+
+def test_a_tool_whose_reads_cost_more_than_it_saved_gains_nothing(capsys):
+    write(
+        call(encoding="overview"), call(encoding="recovery", server_tokens=0, delivered_tokens=900)
+    )
+    write(call(tool="script", encoding="none", reason="program", delivered_tokens=1000))
+    text = output(capsys)
+
+    assert re.search(r"list_issues +reads cost more than was saved", text)
+    assert re.search(r"script +a script or program read it", text)
+
+
+def advice(capsys):
+    return {(entry["kind"], entry["server"]): entry for entry in as_json(capsys)["advice"]}
+
+
+def test_advice_names_a_server_that_only_loses_tokens(capsys):
+    prose = {"encoding": "text", "full_tokens": 1000, "delivered_tokens": 1012}
+    write(*[call(server="notes", **prose)] * 5, call(server="new", **prose), call())
+
+    assert list(advice(capsys)) == [("loses_tokens", "notes")]
+    assert "notes costs more with the proxy: 60 tokens" in output(capsys).splitlines()[-1]
+
+
+@pytest.mark.parametrize("use", [None, {"passed_ref": True}, {"encoding": "delta"}])
+def test_advice_names_refs_that_never_come_back(use, capsys):
+    write(*[call(delivered_tokens=508)] * 5, call(**use or {}))
+
+    tokens = {key: entry["tokens"] for key, entry in advice(capsys).items()}
+    assert tokens == ({} if use else {("refs_unused", "tracker"): 40})
+
+
+def test_advice_names_the_tools_of_the_latest_list_that_were_never_called(capsys):
+    def page(session, **tools):
+        return call(encoding="listing", session=session, listed=list(tools.items()))
+
+    write(call(tool="rare", time=time.time() - 30 * 86400), page("old", hidden_since=900))
+    write(page("new", list_issues=500, rare=500, small=50), page("new", export=700), *[call()] * 5)
+
+    entry = advice(capsys)["tools_unused", "tracker"]
+    assert (entry["tools"], entry["tokens"]) == (["export", "small"], 750)
+    assert "`--hide export`" in output(capsys)
+    assert "<code>--tools brief</code>" in output(capsys, "--html")
 
 
 def test_tools_that_gain_nothing_are_listed_with_reasons(capsys):
@@ -188,7 +342,9 @@ def test_tools_that_gain_nothing_are_listed_with_reasons(capsys):
 
     [entry] = as_json(capsys)["no_gain"]
     assert (entry["tool"], entry["reasons"]) == ("read", {"file_read": 2, "no_data": 1})
-    assert re.search(r"read +file reads are left exact \(2\); not JSON \(1\)", output(capsys))
+    assert re.search(
+        r"read +file reads are left exact \(2\); no data to encode \(1\)", output(capsys)
+    )
 
 
 @pytest.mark.parametrize("options", [[], ["--json"], ["--csv"], ["--html"]])
@@ -214,7 +370,9 @@ def test_with_no_data_it_says_how_to_get_some(capsys, proxy_home):
     assert list(proxy_home.iterdir()) == []
 
     write(call(time=time.time() - 7200))
-    assert "No calls match" in output(capsys, "--since", "1h")
+    assert re.match(r"All sessions since .*: no calls", output(capsys, "--since", "1h"))
+    assert "No calls in this period" in output(capsys, "--since", "1h", "--html")
+    assert "install" not in output(capsys, "--since=1h") + output(capsys, "--since=1h", "--html")
 
 
 @pytest.mark.parametrize(
@@ -239,7 +397,8 @@ def test_html_goes_to_a_file_or_the_cause_is_named(tmp_path, capsys):
 def write_named(names):
     for name in names:
         fields = dict.fromkeys(("session", "client", "server", "tool", "reason"), name)
-        write(call(**fields, encoding="none", full_tokens=1000, delivered_tokens=1000))
+        same = {"full_tokens": 1000, "delivered_tokens": 1000, "listed": [(f"{name}2", 500)]}
+        write(call(**fields, **same, encoding="none"))
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,11 @@ from gcf_core.partial import Conversation
 from gcf_core.values import dumps
 from gcf_proxy.api.scope import Scope
 from gcf_proxy.config.settings import Settings
+from gcf_proxy.ledger.counting import counted
 from gcf_proxy.relay import Relay, ToClient, ToServer
 from gcf_proxy.relay.actions import complete
 from gcf_proxy.store import LocalStore
+from gcf_proxy.tokens.tokenizer import default_tokenizer
 
 SCHEMA = {"outputSchema": {"type": "object"}}
 
@@ -63,13 +65,10 @@ def ref_of(result):
 
 class Records:
     def __init__(self):
-        self.makers = []
+        self.deliveries = []
 
-    def record(self, make, size=0):
-        self.makers.append(make)
-
-    def close(self):
-        pass
+    def record(self, delivery):
+        self.deliveries.append(delivery)
 
 
 class Script:
@@ -128,5 +127,4 @@ class Script:
         return self.server_got[-1]["params"]["arguments"]
 
     def records(self):
-        self.relay.close()
-        return [make() for make in self._recorder.makers]
+        return [counted(delivery, default_tokenizer()) for delivery in self._recorder.deliveries]

@@ -1,5 +1,10 @@
 import json
 
+from gcf_proxy.api.reporting import answer_outcome, listing_outcome
+from gcf_proxy.ledger.counting import counted
+from gcf_proxy.ledger.records import Delivery
+from gcf_proxy.pipeline.profiles import profile_of
+from gcf_proxy.tokens.tokenizer import default_tokenizer
 from tests.relay.script import SCHEMA, Script, compact, parcels, ref_of, say, texts, tool
 
 DATA = {"parcels": parcels()}
@@ -82,3 +87,41 @@ def test_block_that_removing_structured_content_uncovers_is_counted(tokens):
 
     assert "structuredContent" not in got
     assert script.records()[-1].delivered_tokens == tokens(*texts(got)) + tokens(compact(link))
+
+
+def test_record_says_what_the_client_would_have_shown_of_each(tokens):
+    script = Script(client="claude-code")
+    sent = json.dumps({"parcels": parcels(400)}, indent=2)
+    got = texts(script.call(say(sent)))
+
+    record = script.records()[-1]
+    assert record.cut == "averted"
+    assert 0 < record.server_tokens - record.server_hidden - tokens(sent[:2000]) < 400
+    assert record.delivered_tokens - record.delivered_hidden == sum(map(tokens, got))
+
+
+def record_of(outcome):
+    return counted(Delivery(outcome, 0, "session", "depot", 0), default_tokenizer())
+
+
+def test_smaller_list_is_a_saving_only_where_lists_are_in_the_context(tokens):
+    short = [{"name": "a"}, {"name": "depot_gcf_read"}]
+    long = [{"name": "a", "description": "Lists the parcels of a depot. " * 9}]
+
+    def record(client, before, after):
+        return record_of(listing_outcome(profile_of(client), before, after, 0))
+
+    whole, sought = (record(client, long, short) for client in ("opencode", "claude-code"))
+    gain = tokens(compact(long)) - tokens(compact(short))
+    assert whole.server_tokens - whole.delivered_tokens == gain
+    assert whole.listed == [("a", tokens(compact(short[0])))]
+    assert (sought.server_tokens, sought.delivered_tokens, sought.listed) == (0, 0, ())
+    assert record("claude-code", short, long).delivered_tokens == gain
+
+
+def test_read_costs_its_reply_and_the_arguments_that_the_model_wrote(tokens):
+    asked = '{"ref":"k3f9qa","jq":".parcels[0].city"}'
+    record = record_of(answer_outcome("t", profile_of("cursor"), "read", say("Lyon"), True, asked))
+
+    assert (record.server_tokens, record.first_read) == (0, True)
+    assert record.delivered_tokens == tokens("Lyon") + tokens(asked)

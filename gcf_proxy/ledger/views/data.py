@@ -5,6 +5,7 @@ import io
 import json
 
 from gcf_proxy.ledger.report import GROUPINGS, VERSION, Report, Totals
+from gcf_proxy.ledger.views.advice import sentence
 from gcf_proxy.ledger.views.words import tokenizer_names, visible
 
 
@@ -16,18 +17,22 @@ def as_json(report: Report, by: str) -> str:
         "estimated_tokens": report.tokenizers["estimate"],
         "uncounted_calls": report.uncounted,
         "price_per_million": report.price,
-        "total": _figures(report, report.total),
+        "total": _all_figures(report, report.total),
         "saved_by": report.sources,
+        "kept_from_cut": report.cuts["averted"],
+        "still_cut": report.cuts["cut"],
+        "overviews": report.overviews._asdict(),
         "by": by,
         "rows": [
-            dict(zip(GROUPINGS[by], line.names, strict=True)) | _figures(report, line.totals)
+            dict(zip(GROUPINGS[by], line.names, strict=True)) | _all_figures(report, line.totals)
             for line in report.lines[by]
         ],
         "no_gain": [
             {"server": entry.server, "tool": entry.tool, "reasons": entry.reasons}
-            | _figures(report, entry.totals)
+            | _all_figures(report, entry.totals)
             for entry in report.no_gain
         ],
+        "advice": [entry._asdict() | {"text": sentence(entry)} for entry in report.advice],
     }
     return json.dumps(document, indent=2) + "\n"
 
@@ -36,11 +41,16 @@ def as_csv(report: Report, by: str) -> str:
     """One row a line and no total, so that a column can be summed."""
     text = io.StringIO()
     tokenizer = _cell("+".join(tokenizer_names(report)))
-    header = [*GROUPINGS[by], *_figures(report, Totals()), "tokenizer"]
+    header = [*GROUPINGS[by], *_figures(report, Totals()), "tokenizer", *_shown(Totals())]
     csv.writer(text, lineterminator="\n").writerow(header)
     csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [*map(_cell, line.names), *_figures(report, line.totals).values(), tokenizer]
-        for line in report.lines[by]
+        [
+            *map(_cell, names),
+            *_figures(report, totals).values(),
+            tokenizer,
+            *_shown(totals).values(),
+        ]
+        for names, totals in report.lines[by]
     )
     return text.getvalue()
 
@@ -61,11 +71,26 @@ def _figures(report: Report, totals: Totals) -> dict[str, float]:
         "minified_tokens": totals.minified_tokens,
         "delivered_tokens": totals.delivered_tokens,
         "saved_tokens": totals.saved,
-        "saved_percent": round(100 * totals.saved / totals.server_tokens, 1)
-        if totals.server_tokens
-        else 0.0,
+        "saved_percent": _percent(totals.saved, totals.server_tokens),
         "mean_latency_ms": round(totals.mean_latency_ms, 2),
     }
     if (money := report.money(totals.saved)) is not None:
         figures["saved_dollars"] = round(money, 6)
     return figures
+
+
+def _shown(totals: Totals) -> dict[str, float]:
+    return {
+        "shown_server_tokens": totals.shown_server,
+        "shown_delivered_tokens": totals.shown_delivered,
+        "shown_saved_tokens": totals.saved_on_shown,
+        "shown_saved_percent": _percent(totals.saved_on_shown, totals.shown_server),
+    }
+
+
+def _all_figures(report: Report, totals: Totals) -> dict[str, float]:
+    return _figures(report, totals) | _shown(totals)
+
+
+def _percent(part: int, whole: int) -> float:
+    return round(100 * part / whole, 1) if whole else 0.0

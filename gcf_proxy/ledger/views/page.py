@@ -12,6 +12,7 @@ from importlib.resources import files
 
 from gcf_proxy.ledger.report import GROUPINGS, Line, Report, Totals
 from gcf_proxy.ledger.views import words
+from gcf_proxy.ledger.views.advice import sentence
 from gcf_proxy.ledger.views.words import dollars, share, visible
 
 CHART_DAYS = 90
@@ -42,11 +43,10 @@ def as_page(report: Report) -> str:
 
 def as_body(report: Report, max_lines: int) -> str:
     if report.empty:
-        advice = "".join(
-            f"<code>{escape(part)}</code>" if index % 2 else escape(part)
-            for index, part in enumerate(words.HOW_TO_GET_DATA.split("`"))
-        )
-        return f'<section class="card empty"><h2>No calls to show yet</h2><p>{advice}</p></section>'
+        title, note = "No calls to show yet", _with_code(words.HOW_TO_GET_DATA)
+        if report.has_history:
+            title, note = "No calls in this period", f"{_text(report.title)}. Try a longer one."
+        return f'<section class="card empty"><h2>{title}</h2><p>{note}</p></section>'
     total = report.total
     sizes = [
         ("From the server", total.server_tokens, "sent"),
@@ -70,6 +70,9 @@ def as_body(report: Report, max_lines: int) -> str:
             parts.append(_card(f"By {by}", table, _LEGEND))
     if report.no_gain:
         parts.append(_card("Tools that gain nothing", _no_gain(report, max_lines)))
+    if report.advice:
+        items = "".join(f"<li>{_with_code(sentence(entry))}</li>" for entry in report.advice)
+        parts.append(_card("Advice", f"<ul>{items}</ul>"))
     return "\n".join(parts)
 
 
@@ -78,6 +81,11 @@ _LEGEND = '<span class="legend"><i class="delivered"></i>delivered<i class="save
 
 def _text(name: str) -> str:
     return escape(visible(name))
+
+
+def _with_code(text: str) -> str:
+    parts = enumerate(map(_text, text.split("`")))
+    return "".join(f"<code>{part}</code>" if index % 2 else part for index, part in parts)
 
 
 def _card(title: str, content: str, aside: str = "") -> str:
@@ -93,12 +101,19 @@ def _tiles(report: Report) -> str:
             f"{share(total.saved, total.server_tokens)} of what servers sent",
         ),
         (
+            "Against what the client would show",
+            share(total.saved_on_shown, total.shown_server),
+            "; ".join(filter(None, [words.change(total.saved_on_shown), words.cuts(report)])),
+        ),
+        (
             "Against minified JSON",
             share(total.saved_on_minified, total.minified_tokens),
-            f"{total.saved_on_minified:,} tokens saved",
+            words.change(total.saved_on_minified),
         ),
         ("Tool calls", f"{total.calls:,}", f"{total.mean_latency_ms:,.1f} ms added per call"),
     ]
+    if report.overviews.sent:
+        tiles.append(("Overviews", f"{report.overviews.sent:,}", words.overviews(report)))
     if report.price is not None:
         money = dollars(report, total.saved)
         tiles.append(("Money saved", money, f"at ${report.price:g} per million tokens"))

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from gcf_proxy.ledger.report import Line, Report
 from gcf_proxy.ledger.views import words
+from gcf_proxy.ledger.views.advice import sentence
 from gcf_proxy.ledger.views.words import dollars, share, visible
 
 MAX_LINES = 40
@@ -45,15 +46,26 @@ def show(report: Report, by: str) -> None:
     console.print()
     for note in words.notes(report):
         console.print(note, style="dim")
+    if report.advice:
+        console.print("\nAdvice", style="bold")
+    for entry in report.advice[:MAX_LINES]:
+        # Not wrapped, so that a command can be copied.
+        console.print(f"- {sentence(entry)}", soft_wrap=True)
 
 
 def _headline(report: Report) -> Text:
     total = report.total
     text = Text.assemble(
-        (f"{abs(total.saved):,} tokens {'saved' if total.saved >= 0 else 'added'}", "bold"),
+        (words.change(total.saved), "bold"),
         f"\n{share(total.saved, total.server_tokens)} against the server's text, "
         f"{share(total.saved_on_minified, total.minified_tokens)} against minified JSON",
+        f"\n{share(total.saved_on_shown, total.shown_server)} against what the client would have "
+        f"shown ({total.shown_delivered:,} tokens in place of {total.shown_server:,})",
     )
+    if cuts := words.cuts(report):
+        text.append(f"\n{cuts}")
+    if sent := report.overviews.sent:
+        text.append(f"\n{words.counted(sent, 'overview')}: {words.overviews(report)}")
     if report.price is not None:
         text.append(
             f"\n{dollars(report, total.saved)} at ${report.price:g} per million input tokens"

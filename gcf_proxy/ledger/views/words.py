@@ -9,21 +9,27 @@ HOW_TO_GET_DATA = (
     "`gcf-proxy -- <server command>`. Then call a tool."
 )
 
-FIGURES = ("Calls", "Sent", "Minified", "Delivered", "Saved", "%", "Money")
+FIGURES = ("Calls", "Sent", "Minified", "Delivered", "Saved", "%", "% of shown", "Money")
 
 SOURCE_LABELS = {
     "encoding": "Encoding",
     "dedup": "Dedup",
     "deltas": "Deltas",
+    "overviews": "Overviews",
     "handles": "Ref lines",
-    "recovery": "Results sent again",
+    "reads": "Reads",
+    "recovery": "Results fetched whole",
+    "lookups": "Tool look-ups",
     "listing": "Tool lists",
 }
 
 _REASONS = {
-    "no_data": "not JSON",
+    "no_data": "no data to encode",
+    "program": "a script or program read it, so no saving is claimed",
     "small": "shorter than --min-size",
     "no_gain": "no encoding was cheaper",
+    "ref_only": "sent as it was, with a ref for later deltas",
+    "read_back": "reads cost more than was saved",
     "file_read": "file reads are left exact",
     "error": "errors are left alone",
     "excluded": "excluded by you",
@@ -57,12 +63,33 @@ def dollars(report: Report, tokens: int) -> str:
 
 
 def sources(report: Report) -> list[tuple[str, int]]:
-    """Where the saving came from: always the three means, and each overhead that occurred."""
+    """Where the saving came from: always the three usual means, and all else that occurred."""
     return [
         (SOURCE_LABELS[source], tokens)
         for source, tokens in report.sources.items()
         if tokens or source in ("encoding", "dedup", "deltas")
     ]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def change(saved: int) -> str:
+    return f"{counted(abs(saved), 'token')} {'saved' if saved >= 0 else 'added'}"
+
+
+def cuts(report: Report) -> str:
+    """What the client's limit did, if anything."""
+    averted, cut = report.cuts["averted"], report.cuts["cut"]
+    parts = [f"{counted(averted, 'result')} kept from being cut"] if averted else []
+    return ", ".join(parts + ([f"{counted(cut, 'result')} still cut"] if cut else []))
+
+
+def overviews(report: Report) -> str:
+    """What followed the overviews."""
+    _, enough, read, whole = report.overviews
+    return f"{enough:,} needed no read, {read:,} read in part, {whole:,} fetched whole at once"
 
 
 def why(entry: NoGain) -> str:
@@ -85,6 +112,8 @@ def columns(report: Report, by: str, line: Line) -> dict[str, str]:
     counts = zip(FIGURES, (*totals[:4], totals.saved), strict=False)
     cells |= {heading: f"{count:,}" for heading, count in counts}
     cells["%"] = share(totals.saved, totals.server_tokens)
+    if report.cuts["averted"] or report.cuts["cut"]:
+        cells["% of shown"] = share(totals.saved_on_shown, totals.shown_server)
     if report.price is not None:
         cells["Money"] = dollars(report, totals.saved)
     return cells
@@ -120,7 +149,9 @@ def notes(report: Report) -> list[str]:
     if estimated and exact:
         lines.append(f"{estimated:,} of the delivered tokens are an estimate.")
     elif estimated:
-        lines.append("All counts are estimates: the o200k_base vocabulary was not loaded.")
+        lines.append("All counts are estimates: no o200k_base vocabulary, or no time to use it.")
+    if older := report.cuts["unknown"]:
+        lines.append(f"Calls from an older ledger, taken to have been shown whole: {older:,}.")
     if report.uncounted:
         lines.append(f"Calls that could not be counted, and add no tokens: {report.uncounted:,}.")
     return lines

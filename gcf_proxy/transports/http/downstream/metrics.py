@@ -1,6 +1,6 @@
 """What /metrics reports, in the Prometheus text format. No label holds text from a client."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from prometheus_client import (
     CollectorRegistry,
@@ -11,7 +11,8 @@ from prometheus_client import (
 )
 from prometheus_client.core import GaugeMetricFamily
 
-from gcf_proxy.ledger.records import CallRecord, Recorder
+from gcf_proxy.ledger.recorder import open_recorder
+from gcf_proxy.ledger.records import CallRecord, Delivery
 
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0)
 _GAUGES = {
@@ -22,12 +23,12 @@ _GAUGES = {
 
 
 class Metrics:
-    """A `Recorder` that counts what passes through it to another."""
+    """A `Recorder` that also adds up the records for /metrics."""
 
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, *, ledger: bool, stats_file: str | None) -> None:
         # Otherwise every series has a `_created` twin.
         disable_created_metrics()  # type: ignore[no-untyped-call]
-        self._recorder = recorder
+        self._recorder = open_recorder(ledger=ledger, stats_file=stats_file, observer=self.add)
         self._registry = registry = CollectorRegistry()
         self._responses = Counter(
             "gcf_proxy_http_responses_total",
@@ -54,8 +55,8 @@ class Metrics:
             registry=registry,
         )
 
-    def record(self, make: Callable[[], CallRecord], size: int = 0) -> None:
-        self._recorder.record(lambda: self._count(make()), size)
+    def record(self, delivery: Delivery) -> None:
+        self._recorder.record(delivery)
 
     def close(self) -> None:
         self._recorder.close()
@@ -66,13 +67,12 @@ class Metrics:
     def render(self, gauges: Mapping[str, int]) -> bytes:
         return generate_latest(self._registry) + generate_latest(_Gauges(gauges))
 
-    def _count(self, record: CallRecord) -> CallRecord:
+    def add(self, record: CallRecord) -> None:
         self._results.labels(record.encoding).inc()
         self._tokens.labels("server", record.tokenizer).inc(record.server_tokens)
         self._tokens.labels("minified", record.tokenizer).inc(record.minified_tokens)
         self._tokens.labels("delivered", record.tokenizer).inc(record.delivered_tokens)
         self._added.observe(record.latency_ms / 1000)
-        return record
 
 
 class _Gauges:

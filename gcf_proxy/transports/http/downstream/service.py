@@ -14,7 +14,6 @@ import anyio
 import uvicorn
 
 from gcf_proxy.config.settings import Settings
-from gcf_proxy.ledger.recorder import open_recorder
 from gcf_proxy.store import open_store
 from gcf_proxy.system import logs
 from gcf_proxy.transports.child import open_child
@@ -43,7 +42,7 @@ def run_service(
     _allow_open_files(2 * limits.requests + 8 * limits.sessions + 256)
     store = open_store(settings.store)
     listener = _listen(access.address)
-    metrics = Metrics(open_recorder(ledger=settings.ledger, stats_file=settings.stats_file))
+    metrics = Metrics(ledger=settings.ledger, stats_file=settings.stats_file)
 
     async def main() -> None:
         async with _open_upstream(server) as upstream, anyio.create_task_group() as tasks:

@@ -1,0 +1,144 @@
+"""Count the tokens of one delivery: as the server sent it, as delivered, and as each is shown."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from gcf_core.values import Json, dumps, loads
+from gcf_proxy.ledger.records import CallRecord, Delivery, Outcome
+from gcf_proxy.pipeline.rendering import rendered
+from gcf_proxy.pipeline.results import STRUCTURED, Result, other_blocks, texts_of
+from gcf_proxy.pipeline.screening import MAX_TEXT
+from gcf_proxy.tokens.tokenizer import Tokenizer
+
+_QUICK_TO_MINIFY = 1 << 14
+# Clients keep outputSchema to themselves, so its removal is not counted as a saving.
+_TOOL_KEYS = ("name", "description", "inputSchema")
+
+_Count = Callable[[str], int]
+
+
+class _View(NamedTuple):
+    """A result as one kind of client shows it, at each stage. `minified` None: work it out."""
+
+    server: Sequence[str]
+    minified: Sequence[str] | None
+    full: Sequence[str]
+    delivered: Sequence[str]
+
+
+def counted(delivery: Delivery, tokenizer: Tokenizer) -> CallRecord:
+    """Never raises: what the tokenizer fails on is estimated."""
+    try:
+        return _record(delivery, tokenizer.name, tokenizer.count, MAX_TEXT)
+    except Exception:
+        return estimated(delivery)
+
+
+def estimated(delivery: Delivery) -> CallRecord:
+    """A record from samples of each text, for when there is no time to count. Never raises."""
+    from gcf_core.cost import sample_tokens
+
+    try:
+        return _record(delivery, Tokenizer.name, sample_tokens, _QUICK_TO_MINIFY)
+    except Exception:
+        return _blank(delivery)._replace(encoding="uncounted")
+
+
+def _blank(delivery: Delivery) -> CallRecord:
+    outcome = delivery.outcome
+    return CallRecord(
+        time=delivery.time,
+        session=delivery.session,
+        client=outcome.profile.name,
+        server=delivery.server,
+        tool=outcome.tool,
+        encoding=outcome.encoding,
+        reason=outcome.reason,
+        latency_ms=delivery.latency_ms,
+        symbols=outcome.symbols,
+        edges=outcome.edges,
+        passed_ref=outcome.passed_ref,
+        first_read=outcome.first,
+    )
+
+
+def _record(delivery: Delivery, tokenizer: str, count: _Count, minify_up_to: int) -> CallRecord:
+    record = _blank(delivery)._replace(tokenizer=tokenizer)
+    if record.encoding == "listing":
+        return _with_listing(record, delivery.outcome, count)
+    return _with_result(record, delivery.outcome, cache(count), minify_up_to)
+
+
+def _with_result(
+    record: CallRecord, outcome: Outcome, count: _Count, minify_up_to: int
+) -> CallRecord:
+    def tokens(texts: Sequence[str]) -> int:
+        return sum(map(count, texts))
+
+    # Of a client that may show either form, claim only the smaller saving.
+    view = min(_views(outcome), key=lambda view: tokens(view.server) - tokens(view.delivered))
+    minified = view.minified
+    if minified is None:
+        minified = [_minify(text) if len(text) <= minify_up_to else text for text in view.server]
+    direct, proxied = (rendered(outcome.profile, texts) for texts in (view.server, view.delivered))
+    asked = count(outcome.asked) if outcome.asked else 0
+    return record._replace(
+        server_tokens=tokens(view.server),
+        minified_tokens=tokens(minified),
+        full_tokens=tokens(view.full) + asked,
+        delivered_tokens=tokens(view.delivered) + asked,
+        server_bytes=_bytes(view.server),
+        delivered_bytes=_bytes(view.delivered),
+        server_hidden=tokens(view.server) - tokens(direct.texts) - direct.own_tokens,
+        delivered_hidden=tokens(view.delivered) - tokens(proxied.texts) - proxied.own_tokens,
+        cut="cut" if proxied.cut else "averted" if direct.cut else "",
+    )
+
+
+def _views(outcome: Outcome) -> list[_View]:
+    """Each view that the client may take."""
+    texts, new, shows = texts_of(outcome.sent), outcome.delivered, outcome.profile.shows
+    text_view = _View(texts, None, texts, texts)
+    if new:
+        text_view = _View(texts, outcome.minified, outcome.full, texts_of(new))
+    if shows == "text" or (structured := outcome.sent.get(STRUCTURED)) is None:
+        return [text_view]
+    shown = [dumps(structured)]
+    view = _View(shown, shown, shown, shown)
+    if new and STRUCTURED not in new:
+        stages = (outcome.minified, outcome.full, text_view.delivered)
+        view = _View(shown, *([*stage, *other_blocks(new)] for stage in stages))
+    return [view] if shows == "structured" else [text_view, view]
+
+
+def _with_listing(record: CallRecord, outcome: Outcome, count: _Count) -> CallRecord:
+    before, after = _tools(outcome.sent), _tools(outcome.delivered or outcome.sent)
+    old, new = count(dumps(before)), count(dumps(after))
+    if outcome.profile.lists_whole:
+        # The proxy's own tool is not one that a user can hide.
+        names = {str(tool.get("name")) for tool in before}
+        sizes = ((str(tool.get("name")), count(dumps(tool))) for tool in after)
+        record = record._replace(listed=[size for size in sizes if size[0] in names])
+    else:
+        # Its model sees only the tools that it looks for: claim no saving, but own any growth.
+        old, new = 0, max(0, new - old)
+    return record._replace(
+        server_tokens=old, minified_tokens=old, full_tokens=new, delivered_tokens=new
+    )
+
+
+def _tools(listing: Result) -> list[Json]:
+    tools = (entry for entry in listing["tools"] if isinstance(entry, dict))
+    return [{key: tool[key] for key in _TOOL_KEYS if key in tool} for tool in tools]
+
+
+def _minify(text: str) -> str:
+    with suppress(ValueError):
+        return dumps(loads(text))
+    return text
+
+
+def _bytes(texts: Sequence[str]) -> int:
+    return sum(len(text.encode(errors="replace")) for text in texts)
