@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
 from gcf_core.values import Json, Number
@@ -30,13 +31,19 @@ def is_noise(value: Json) -> bool:
     return type(value) is str and bool(_NOISE.match(value[:200])) and not _DATE.match(value)
 
 
+def is_link(field: Field) -> bool:
+    return field.name.endswith("url")
+
+
 def fact(field: Field) -> Fact | None:
-    """None for a field of objects alone, which its members describe."""
+    """None for a field of objects or rows alone, which the fields inside it describe."""
     tallies = {
         kind: Counter(values) for kind, values in field.by_type.items() if kind not in (dict, list)
     }
     others = _containers(field)
     if not tallies:
+        if field.shape == "rows" or (field.items and field.items.key == 0):
+            return None
         return Fact("sizes", ", ".join(others)) if field.of(list) or field.shape == "map" else None
     distinct = sum(map(len, tallies.values()))
     if distinct == 1 and not others:
@@ -69,10 +76,13 @@ def _scalars(
 ) -> tuple[Kind, list[str]]:
     total = sum(tally.total() for tally in tallies.values())
     strings = tallies.get(str, Counter())
-    is_short = sum(map(len, strings)) <= 160
-    if distinct < total and distinct <= (2 * _FEW if strings and is_short else _FEW):
+    is_short = sum(map(len, strings)) <= 220
+    if distinct == len(strings) == total <= _FEW + 2 and sum(map(len, strings)) <= 80:
+        return "example", [literal(value) for value in strings]
+    if distinct < total and distinct <= (20 if strings and is_short else _FEW):
         pairs = [pair for tally in tallies.values() for pair in tally.items()]
-        if is_short or distinct <= 4:
+        is_spread = not strings and distinct > 4 and 3 * distinct > total
+        if (is_short or distinct <= 4) and not is_spread:
             return "counts", _times(sorted(pairs, key=lambda pair: -pair[1]))
     kind: Kind = "counts"
     parts = []
@@ -114,7 +124,33 @@ def _strings(tally: Counter[str]) -> tuple[Kind, str]:
             return "range", _span(dates[0], dates[-1])
     common = [pair for pair in tally.most_common(3) if pair[1] > 1]
     if len(tally) <= 0.8 * tally.total() and all(len(value) <= _WIDTH for value, _ in common):
-        return "counts", f"{len(tally)} distinct, most often {', '.join(_times(common))}"
+        kind: Kind = "counts" if 3 * len(tally) <= tally.total() else "example"
+        return kind, f"{len(tally)} distinct, most often {', '.join(_times(common))}"
     text = f"{len(tally)} distinct, e.g. {literal(next(filter(None, tally), ''), _WIDTH)}"
     longest = max(map(len, tally))
     return "example", text + f" (up to {longest} chars)" * (longest > 200)
+
+
+def emptiness(field: Field) -> str:
+    """The one empty value that the field always has, which goes after its name."""
+    first = field.values[0]
+    is_empty = first in (None, "", [], {}) and len(field.by_type) == 1 and not any(field.values)
+    return f"={literal(first)}" if is_empty else ""
+
+
+def heading(records: Field) -> str:
+    assert records.parent
+    holder = records.parent.values[0]
+    if records.shape == "rows":
+        text = f"{counted(len(holder), 'row')} of {counted(records.width, 'column')}"
+    elif records.by_type.keys() == {dict} and records.shape != "map":
+        text = counted(len(records.values), "record")
+    else:
+        found = fact(records)
+        text = counted(len(records.values), "item") + (f", {found.text}" if found else "")
+    if len(holder) < len(records.values):
+        text += f" in a tree, {len(holder)} at the top"
+    if type(holder) is dict:
+        keys = ", ".join(literal(key, 40) for key in islice(holder, 2))
+        text += f", in a map with keys {keys}, …"
+    return text

@@ -126,7 +126,12 @@ def _members(parent: Field, by_key: dict[str, list[Json]], most: int) -> list[Fi
 
 
 def _items(parent: Field, values: list[Json]) -> Field:
-    if not parent.records and len(values) == 1 and parent.shape != "map":
+    if (
+        parent.shape != "map"
+        and len(values) == len(parent.values)
+        and all(parent.values)
+        and len(parent.by_type) == 1
+    ):
         parent.items = _child(parent, values, "[0]", 0)
         parent.items.depth = parent.depth
         return parent.items
@@ -207,7 +212,7 @@ def _column_names(value: Json, depth: int = 4) -> dict[int, list[str]]:
         value = value[0]
     if type(value) is not dict or not depth:
         return found
-    for key, inner in islice(value.items(), 20):
+    for key, inner in islice(value.items(), 100):
         if key in _COLUMN_LISTS and type(inner) is list:
             names = [item.get("name") if type(item) is dict else item for item in inner]
             if set(map(type, names)) == {str}:

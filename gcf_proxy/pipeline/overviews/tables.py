@@ -14,7 +14,7 @@ _MOST_ROWS = 120
 _IDS = ("number", "iid", "key", "id", "identifier")
 _TITLES = ("title", "summary", "subject", "name", "headline", "path", "filename", "label")
 _TEXTS = ("message", "text", "content", "description")
-STATUSES = ("conclusion", "status", "state", "phase", "severity", "level", "reason", "type")
+_STATUSES = ("conclusion", "status", "state", "phase", "severity", "level", "reason", "type")
 _LAST_WORD = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+)$")
 _PLAIN = re.compile(r"(?!(?:true|false|null)$)[A-Za-z][\w./-]{0,60}", re.ASCII)
 
@@ -30,9 +30,14 @@ def last_word(field: Field) -> str:
 
 
 def is_status(field: Field) -> bool:
-    if field.name == "name" and field.parent and field.parent is not field.records:
-        field = field.parent
-    return last_word(field) in STATUSES
+    return last_word(_subject(field)) in _STATUSES
+
+
+def _subject(field: Field) -> Field:
+    """What the field tells of, which for `.status.name` is the status."""
+    if field.name.lower() == "name" and field.parent and field.parent is not field.records:
+        return field.parent
+    return field
 
 
 def tables(records: Field) -> Iterator[Table]:
@@ -43,23 +48,24 @@ def tables(records: Field) -> Iterator[Table]:
         return
     scalars = list(_scalars(records))
     states = sorted(
-        (each for each in scalars if is_status(each) and 1 < _distinct(each) <= 12),
-        key=lambda each: each.depth,
+        filter(_tells_records_apart, filter(is_status, scalars)),
+        key=lambda each: (_subject(each).depth, _STATUSES.index(last_word(_subject(each)))),
     )[:2]
     if type(holder) is dict:
         for columns in (states[:1], []):
             yield _table(records, columns, 60)
         return
     unique = [each for each in scalars if 2 * _distinct(each) > len(records.values)]
-    ids = _best(records, [each for each in unique if _is_brief(each)], _IDS)
-    worded = [each for each in unique if each.of(str)]
+    ids = _best(records, [each for each in unique if _is_id(each, records)], _IDS)
+    worded = [each for each in unique if len(each.of(str)) >= 0.9 * len(records.values)]
     titles = _best(records, worded, _TITLES + _TEXTS)
     if titles:
-        for columns, width in ((states, 80), (states[:1], 56), (states[:1], 36)):
+        for columns, width in ((states, 72), (states[:1], 56), (states[:1], 36)):
             yield _table(records, list(dict.fromkeys(ids + titles + columns)), width)
         yield _table(records, titles, 40)
     elif ids and states:
         yield _table(records, ids + states, 60)
+        yield _table(records, ids + states[:1], 60)
 
 
 def _scalars(parent: Field, levels: int = 3) -> Iterator[Field]:
@@ -71,15 +77,22 @@ def _scalars(parent: Field, levels: int = 3) -> Iterator[Field]:
         if not member.of(dict) and not member.of(list):
             yield member
         elif levels > 1:
-            yield from _scalars(member, levels - 1)
+            only = member.items if member.items and member.items.key == 0 else member
+            yield from _scalars(only, levels - 1)
 
 
 def _distinct(field: Field) -> int:
     return len(set(field.values))
 
 
-def _is_brief(field: Field) -> bool:
-    return len(str(field.values[0])) <= 24 and not is_noise(field.values[0])
+def _tells_records_apart(status: Field) -> bool:
+    return 1 < _distinct(status) <= 20 and all(len(value) <= 32 for value in status.of(str))
+
+
+def _is_id(field: Field, records: Field) -> bool:
+    """An id further in that repeats is that of something else, such as the author."""
+    is_own = field.parent is records or _distinct(field) == len(records.values)
+    return is_own and len(str(field.values[0])) <= 32 and not is_noise(field.values[0])
 
 
 def _best(records: Field, fields: list[Field], words: tuple[str, ...]) -> list[Field]:
@@ -87,8 +100,7 @@ def _best(records: Field, fields: list[Field], words: tuple[str, ...]) -> list[F
         word = last_word(field)
         return word in _TEXTS, field.depth, field.name.lower() != word, words.index(word)
 
-    # An id further in is that of something else, such as the author.
-    deepest = records.depth + (1 if words is _IDS else 2)
+    deepest = records.depth + 2
     named = [each for each in fields if last_word(each) in words and each.depth <= deepest]
     return sorted(named, key=rank)[:1]
 

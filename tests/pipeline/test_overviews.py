@@ -1,0 +1,228 @@
+"""An overview fits, hides nothing silently, counts truly and keeps the server's text apart."""
+
+import difflib
+import json
+import random
+import re
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gcf_core.cost import estimate_tokens
+from gcf_core.values import Number, dumps, loads
+from gcf_proxy.pipeline.document import Document
+from gcf_proxy.pipeline.overviews import overview
+
+TITLE = "# Overview of a result of about 50,000 tokens, not the whole."
+
+
+def of(value, cap=1450, **parts):
+    return overview(Document(value, **parts), 50_000, lambda text: estimate_tokens(text) <= cap)
+
+
+def of_text(lines, cap=1450):
+    return of("\n".join(lines), cap, notation="text")
+
+
+def issues(count=30):
+    rows = [
+        {"number": n, "title": f"Fault {n}", "state": "open" if n % 3 else "closed", "repo": "a/b"}
+        for n in range(count)
+    ]
+    rows[7]["pull_request"] = {"url": "https://example.com/7"}
+    return rows
+
+
+awkward = st.text('ab#"\\ .\n\r\x85\u2028é', max_size=8) | st.sampled_from(["id", "name", "state"])
+scalars = st.one_of(
+    st.none(),
+    st.booleans(),
+    st.integers(),
+    st.floats(),
+    awkward,
+    st.sampled_from([Number("1.50"), Number("NaN"), "2026-01-02", "2026-13-45T", "12", "x" * 900]),
+)
+values = st.recursive(
+    scalars,
+    lambda inner: st.lists(inner, max_size=8) | st.dictionaries(awkward, inner, max_size=8),
+    max_leaves=60,
+)
+
+
+@given(values, awkward, st.sampled_from([250, 600, 1450]))
+def test_any_value_fits_and_cannot_forge_a_line(value, prose, cap):
+    text = of(value, cap, before=prose)
+
+    assert estimate_tokens(text) <= cap
+    assert text == of(value, cap, before=prose)
+    title, *lines = text.splitlines()
+    assert text == "\n".join([title, *lines, ""])
+    assert title == TITLE
+    assert all(line.startswith("# >") for line in lines if line.startswith("#"))
+
+
+LINES = ["# a", "## b", "```", "def f():", "--- a", "+++ b", "@@ -1 +1,2 @@", "+x", "-y", "ERROR z"]
+
+
+@given(st.lists(st.sampled_from(LINES) | awkward, max_size=60), st.sampled_from([250, 1450]))
+def test_any_text_fits_and_numbers_its_lines_truly(parts, cap):
+    lines = "\n".join(["start", *parts]).split("\n")
+    text = of_text(lines, cap)
+
+    assert estimate_tokens(text) <= cap
+    assert f"Text of {len(lines)} line" in text
+    assert not any(line.startswith("#") for line in text.splitlines()[1:])
+    for number, shown in re.findall(r"^(\d+): ([^\\\n]*)$", text, re.MULTILINE):
+        assert shown.strip() in lines[int(number) - 1]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_field_is_hidden_silently_and_counts_are_true(seed):
+    rng = random.Random(seed)
+    choices = [True, 1, 1.0, "1", None, "b"]
+    odds = {f"f{n}x": rng.choice([1, 0.5, 0.05]) for n in range(rng.choice([3, 30, 400]))}
+    rows = [
+        {key: rng.choice(choices) for key, odd in odds.items() if rng.random() < odd}
+        for _ in range(60)
+    ]
+    text = of({"rows": rows}, rng.choice([250, 1450]))
+
+    assert ".rows[]: 60 records" in text
+    held = Counter(key for row in rows for key in row)
+    named = set(re.findall(r"f\d+x", text))
+    assert len(named) + sum(map(int, re.findall(r" \+(\d+)", text))) == len(held)
+    presence = {key: int(n) for key, n in re.findall(r"(f\d+x)(?:: )?\(in (\d+)", text)}
+    assert presence == {key: held[key] for key in named if held[key] < 60}
+    for key, line in re.findall(r"\.(f\d+x): (.*)", text):
+        truth = Counter(dumps(row[key]) for row in rows if key in row)
+        assert all(truth[value] == int(n) for value, n in re.findall(r"(\S+) ×(\d+)", line))
+
+
+def test_records_get_counts_constants_rare_fields_and_a_table():
+    cursor = "c" * 700
+    text = of({"total": 912, "next": cursor, "warnings": ["slow", "partial"], "items": issues()})
+
+    for line in (
+        ".total: 912",
+        f'.next: "{cursor}"',
+        '.warnings: ["slow","partial"]',
+        ".items[]: 30 records",
+        '  .state: "open" ×20, "closed" ×10',
+        '  .repo: "a/b" in all',
+        "  all, as .number .title .state:",
+        '29 "Fault 29" open',
+    ):
+        assert line in text.split("\n")
+    assert "pull_request(in 1)" in text
+
+
+@pytest.mark.parametrize(
+    ("column", "told"),
+    [
+        ([2**53 + n for n in range(30)], "9007199254740992 to 9007199254741021"),
+        ([Number(f"{n}.50") for n in range(30)] + [None], "0.50 to 29.50, null ×1"),
+        ([str(n) for n in range(5, 105)], '"5" to "104" (strings)'),
+        (
+            [f"2026-01-01T10:{n}:00Z" for n in range(10, 40)] + ["2026-01-01T11:00:00+05:00"],
+            '"2026-01-01T11:00:00+05:00" to "2026-01-01T10:39:00Z"',
+        ),
+    ],
+)
+def test_ranges_are_exact(column, told):
+    assert f'  ."the value": {told}\n' in of([{"the value": value} for value in column])
+
+
+def tree(depth):
+    children = {"children": [tree(depth - 1) for _ in range(3)]} if depth else {}
+    return {"name": f"n{depth}", **children}
+
+
+@pytest.mark.parametrize(
+    ("value", "told"),
+    [
+        (list(range(5000)), ".[]: 5000 items, 0 to 4999"),
+        ({"columns": ["a", "b"], "rows": [[n, n] for n in range(500)]}, "  .[1] (b): 0 to 499"),
+        ({f"u-{n}": {"age": n} for n in range(500)}, '.[]: 500 records, in a map with keys "u-0"'),
+        ([tree(4), tree(4)], ".[] | recurse(.children[]?): 242 records in a tree, 2 at the top"),
+        ({"a b": [{"c": issues()}]}, '."a b"[0].c[]: 30 records'),
+        ([{"tags": ["a", "b"]}, {"tags": None}] * 200, '  .tags[]?: "a" ×200, "b" ×200'),
+        ({"body": "# One\n" + "text\n" * 900 + "## Two"}, "  902: ## Two"),
+    ],
+)
+def test_each_shape_gives_the_path_to_query(value, told):
+    assert told in of(value)
+
+
+def test_prose_encloses_the_summary_even_when_it_is_cut():
+    whole = of(issues(), before="Rows:\n<data-1>", after="</data-1>")
+    cut = of(issues(), 300, before="word " * 5000 + "\n<data-1>", after="</data-1>\n" + "x " * 5000)
+
+    assert whole.startswith(f"{TITLE}\n# > Rows:\n# > <data-1>\n.[]: 30 records")
+    assert whole.endswith("\n# > </data-1>\n")
+    assert cut.index("# > <data-1>") < cut.index("30 records") < cut.index("# > </data-1>")
+    assert cut.count("of the server's text left out") == 2
+
+
+def test_none_when_nothing_fits_after_few_tries():
+    tries = []
+
+    assert overview(Document(issues()), 50_000, tries.append) is None
+    assert len(tries) <= 7
+
+
+def test_a_diff_lists_its_files():
+    first = list(difflib.unified_diff(["-- x", "k"], ["++ y", "k", "z"], "a/p", "b/p", lineterm=""))
+    second = list(difflib.unified_diff([], ["n"], "/dev/null", "b/q r", lineterm=""))
+    text = of_text(["commit 0123456789", "    Subject", *first, *second])
+
+    assert text.split("\n")[2:] == [
+        "1: commit 0123456789",
+        "2: Subject",
+        "Diff of 2 files, +3 -1. Lines of this text:",
+        "3-9 p +2 -1",
+        "10-13 q r +1 new",
+        "",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lines", "told"),
+    [
+        (["# A", "```", "# comment", "```", "## B"], "2 headings, by line:\n1: # A\n5: ## B\n"),
+        (
+            ["# note", "class A:", "    def b(self):", "# more", "def c():"],
+            "3 definitions, by line:\n2: class A\n3:  def b\n5: def c\n",
+        ),
+        (
+            ["- main [ref=e1]:", "  - heading [level=2]:", '    - link "Chair" [ref=e3]'],
+            '1: main [ref=e1]\n3: link "Chair" [ref=e3]\n',
+        ),
+        (
+            ["1 INFO up"] * 90 + ["2 ERROR down"] * 2,
+            "INFO ×90, ERROR ×2\ne.g. 91: 2 ERROR down\n1:",
+        ),
+        (json.dumps(issues(), indent=1).split("\n"), "JSON text of 185 lines\n.[]: 30 records"),
+    ],
+)
+def test_a_text_is_outlined_by_its_kind(lines, told):
+    assert told in of_text(lines)
+
+
+def test_a_plain_text_gives_its_ends_and_the_gap():
+    text = of_text([f"row {n}" for n in range(1, 9001)])
+
+    assert "\n1: row 1\n" in text
+    assert text.endswith("\n9000: row 9000\n")
+    assert re.search(r"row (\d+)\n… lines \d+-\d+ left out\n", text)
+
+
+def test_real_results_cost_at_most_a_tenth(shared, tokens):
+    texts = [file.read_text("utf-8") for file in (shared / "corpus").glob("*.json")]
+    large = [(text, size) for text in texts if (size := tokens(text)) > 5000]
+
+    assert large
+    for text, size in large:
+        summary = overview(Document(loads(text)), size, lambda draft: tokens(draft) <= 1450)
+        assert tokens(summary) <= size / 10
