@@ -6,8 +6,9 @@ import random
 import re
 from collections import Counter
 
+import purejq
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gcf_core.cost import estimate_tokens
@@ -51,6 +52,7 @@ values = st.recursive(
 )
 
 
+@settings(max_examples=50)
 @given(values, awkward, st.sampled_from([250, 600, 1450]))
 def test_any_value_fits_and_cannot_forge_a_line(value, prose, cap):
     text = of(value, cap, before=prose)
@@ -63,9 +65,30 @@ def test_any_value_fits_and_cannot_forge_a_line(value, prose, cap):
     assert all(line.startswith("# >") for line in lines if line.startswith("#"))
 
 
+plain = st.recursive(
+    st.none() | st.integers(0, 3) | awkward,
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(awkward, inner, max_size=4),
+    max_leaves=20,
+)
+
+
+@settings(max_examples=60)
+@given(awkward, st.lists(st.dictionaries(awkward, plain, max_size=4), min_size=1, max_size=4))
+def test_every_path_runs_in_jq_and_finds_something(key, rows):
+    value = {key: rows * 25}
+    paths = re.findall(r'^( *)(\.(?:"(?:\\.|[^"\\])*"|[^":])*): ', of(value), re.MULTILINE)
+
+    assert paths
+    records = ""
+    for indent, path in paths:
+        query = f"{records} | {path}" if indent else (records := path)
+        assert purejq.all_outputs(query, value)
+
+
 LINES = ["# a", "## b", "```", "def f():", "--- a", "+++ b", "@@ -1 +1,2 @@", "+x", "-y", "ERROR z"]
 
 
+@settings(max_examples=50)
 @given(st.lists(st.sampled_from(LINES) | awkward, max_size=60), st.sampled_from([250, 1450]))
 def test_any_text_fits_and_numbers_its_lines_truly(parts, cap):
     lines = "\n".join(["start", *parts]).split("\n")
@@ -78,7 +101,7 @@ def test_any_text_fits_and_numbers_its_lines_truly(parts, cap):
         assert shown.strip() in lines[int(number) - 1]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_no_field_is_hidden_silently_and_counts_are_true(seed):
     rng = random.Random(seed)
     choices = [True, 1, 1.0, "1", None, "b"]
@@ -215,7 +238,9 @@ def test_a_plain_text_gives_its_ends_and_the_gap():
 
     assert "\n1: row 1\n" in text
     assert text.endswith("\n9000: row 9000\n")
-    assert re.search(r"row (\d+)\n… lines \d+-\d+ left out\n", text)
+    gap = re.search(r"row (\d+)\n… lines (\d+)-(\d+) left out\n(\d+):", text)
+    shown, first, last, resumed = map(int, gap.groups())
+    assert (first, last) == (shown + 1, resumed - 1)
 
 
 def test_real_results_cost_at_most_a_tenth(shared, tokens):

@@ -63,12 +63,15 @@ class DataSummary:
             links = [member for member in parent.members if is_link(member)]
             for index, member in enumerate(parent.members):
                 distance = self._distance(member)
+                if _is_rare(member) and parent is not member.records:
+                    distance = max(distance, 1)
                 rank = min(1.6 * distance, 1.6 + 0.5 * distance) + 3 * (index > 60)
                 if distance >= 1:
                     if len(links) >= 8 and is_link(member):
                         continue
                     rank += 0.8 * (self._share(parent) < 0.1) + 1.5 * is_noise(member.values[0])
                     rank += 3 * (member in self._echoes) + _is_rare(member) + cost(member.step) / 10
+                    rank -= 0.6 * (member.name in ("name", "id", "title"))
                 yield Offer(rank - 0.1 * member.is_partial, "name", member)
 
     def _records(self) -> Iterator[Offer]:
@@ -158,7 +161,8 @@ def _levels(fields: list[Field], weights: dict[Field, int]) -> dict[Field, int]:
 
 def _echoes(fields: list[Field]) -> set[Field]:
     """The fields inside objects that are shaped like an earlier one, such as a second user."""
-    shapes, echoes = set(), set()
+    shapes = set()
+    echoes: set[Field] = set()
     for field in fields:
         shape = frozenset(member.key for member in field.members)
         if field is not field.records and (field in echoes or (len(shape) > 4 and shape in shapes)):
@@ -176,10 +180,10 @@ def _rank(field: Field, found: Fact) -> float:
     rank = _RANKS[found.kind]
     if found.kind == "noise":
         return 3.4 if field.name.lower() in _LINKS_AND_IDS else rank
+    # What holds for a few records tells less, and so does what holds for parts of them.
+    rank += _is_rare(field) + 0.8 * (len(field.values) > len(field.records.values))
     if is_status(field) and found.kind != "sizes":
-        return rank - 1.2 + _is_rare(field)
+        return rank - 1.2
     if found.kind == "range" and field.parent is field.records and field.of(str):
         return rank - 0.7
-    # What holds for a few records tells less, and so does what holds for parts of them.
-    rank += _is_rare(field) + 0.4 * (len(field.values) > len(field.records.values))
     return rank + (last_word(field) in ("id", "version") and field.parent is not field.records)

@@ -60,7 +60,7 @@ def _containers(field: Field) -> list[str]:
     parts = []
     if field.shape == "map":
         keys = next(filter(None, field.of(dict)))
-        parts.append(f"maps with keys such as {literal(next(iter(keys)), _WIDTH)}")
+        parts.append(f"maps with {field.width} keys such as {literal(next(iter(keys)), _WIDTH)}")
     elif field.of(dict):
         parts.append(f"object ×{len(field.of(dict))}")
     if sizes := list(map(len, field.of(list))):

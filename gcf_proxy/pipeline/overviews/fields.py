@@ -67,7 +67,11 @@ class Field:
         return [*self.parent.lineage(top), self] if self.parent and self is not top else []
 
     def path(self, top: "Field | None" = None) -> str:
-        path = "".join(link.step for link in self.lineage(top))
+        path = ""
+        for link in self.lineage(top):
+            # Some engines end a whole chain at the first error that a "?" in it catches.
+            is_piped = link.step.endswith("?") and "[]" in path
+            path += f" | .{link.step.removeprefix('.')}" if is_piped else link.step
         return path if path.startswith(".") else f".{path}"
 
 

@@ -1,6 +1,7 @@
 """Find the lines that give a text its structure: headings, definitions or a page's landmarks."""
 
 import re
+from itertools import compress
 from typing import NamedTuple
 
 _HEADING = re.compile(r"(#{1,6}) +\S")
@@ -43,7 +44,7 @@ def _headings(lines: list[str]) -> tuple[list[Entry], list[tuple[int, str]]]:
     """Markdown's headings, and the other lines outside its code blocks."""
     headings, prose = [], []
     fence = ""
-    for number, line in enumerate(lines, 1):
+    for number, line in compress(enumerate(lines, 1), lines):
         if found := _FENCE.match(line):
             if not fence:
                 fence = found[1]
@@ -73,7 +74,8 @@ def _signature(line: str) -> str:
 
 def _landmarks(lines: list[str]) -> list[Entry]:
     """Those of an accessibility snapshot."""
-    nodes = [(n, found[1]) for n, line in enumerate(lines, 1) if (found := _NODE.match(line))]
+    items = ((n, _NODE.match(line)) for n, line in enumerate(lines, 1) if "- " in line)
+    nodes = [(number, found[1]) for number, found in items if found]
     if 2 * len(nodes) < len(lines) or not any(role in ("link", "button") for _, role in nodes):
         return []
     entries = []

@@ -13,7 +13,11 @@ from gcf_proxy.pipeline.overviews.text import TextSummary
 from gcf_proxy.pipeline.overviews.words import clipped, cost, counted, key_name, literal
 
 HINT = "(+N: more fields, which jq's keys lists)"
-_NOUNS = {dict: ("object", "key"), list: ("array", "item"), str: ("string", "character")}
+_NOUNS: dict[type, tuple[str, str]] = {
+    dict: ("object", "key"),
+    list: ("array", "item"),
+    str: ("string", "character"),
+}
 
 
 class Offer(NamedTuple):
@@ -51,7 +55,8 @@ class Page:
         if offer.kind == "line":
             if field in self._listed and not is_status(field):
                 return 0
-            price += cost(self._line(field, offer.text)) - self._price(field)
+            saved = 0 if field.records and (field.width or field.items) else self._price(field)
+            price += cost(self._line(field, offer.text)) - saved
         if price > left:
             return 0
         self._named.update(unnamed)
@@ -60,7 +65,14 @@ class Page:
         return price
 
     def _price(self, field: Field) -> int:
-        return cost(_label(field)) - 1 + 3 * bool(field.width) if field.parent else 0
+        """The tokens of a field's name, with the brackets that follow it."""
+        if not field.parent or field.parent.items is field:
+            return 0
+        labels = [_label(field)]
+        while field.items:
+            field = field.items
+            labels.append(_label(field))
+        return cost("".join(labels)) - 1 + 3 * bool(field.width)
 
     def _is_whole(self, field: Field) -> bool:
         """Whether the field's line shows all that is inside it."""

@@ -51,9 +51,11 @@ class TextSummary:
     def _ends(self, room: int) -> list[str]:
         total = len(self._lines)
         width = min(room, _WIDTH) if total > 10 else room // 2
-        start = within(self._numbered(range(1, total + 1), width), room * 3 // 5)
+        start = within(self._numbered(range(1, total + 1)[:_SAMPLE_ROOM], width), room * 3 // 5)
         shown = _number(start[-1]) if start else 0
-        end = within(self._numbered(range(total, shown, -1), width), room - cost(*start))[::-1]
+        end = within(
+            self._numbered(range(total, shown, -1)[:_SAMPLE_ROOM], width), room - cost(*start)
+        )[::-1]
         resumed = _number(end[0]) if end else total + 1
         gap = [f"… lines {shown + 1}-{resumed - 1} left out"] * (resumed > shown + 1)
         return [*start, *gap, *end]
