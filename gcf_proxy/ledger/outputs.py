@@ -4,9 +4,10 @@ A failure of one output leaves the others working, and is reported once.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from gcf_proxy.ledger.database import LedgerBusy, LedgerError, ledger_path
+from gcf_proxy.ledger.database import LedgerBusy, LedgerError, ledger_path, writing
 from gcf_proxy.ledger.records import CallRecord, Observer
 from gcf_proxy.ledger.stats import Stats
 from gcf_proxy.ledger.writer import LedgerWriter
@@ -31,6 +32,12 @@ class Outputs:
     def retrying(self) -> bool:
         """Whether rows are waiting for the ledger's lock."""
         return bool(self._writer and self._writer.waiting)
+
+    def prepare(self) -> None:
+        """Create or upgrade the ledger. The first write reports whatever is wrong with it."""
+        if self._writer:
+            with suppress(LedgerError), writing(ledger_path()):
+                pass
 
     def write(
         self, counted: list[tuple[CallRecord, CallRecord | None]], drafts: list[CallRecord]

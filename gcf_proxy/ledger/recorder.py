@@ -112,12 +112,12 @@ class BackgroundRecorder:
             self._writer.join(2 * _CLOSE_SECONDS)
 
     def _write_all(self) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._ending, self._pace)
+        # Before any row is due, so that little is left to do if the proxy must end in a hurry.
         from gcf_proxy.ledger.counter import CountingProcess
         from gcf_proxy.ledger.outputs import Outputs
 
         outputs = Outputs(self._ledger, self._stats_file, self._observer, logs.say)
+        outputs.prepare()
         process = CountingProcess()
         _started(lambda: self._count_all(process), "counting")
         while not self._write_round(outputs, process):

@@ -8,6 +8,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import TypeVar
 
 import anyio
+import anyio.to_thread
 
 from gcf_proxy.api.scope import Scope
 from gcf_proxy.config.settings import Settings
@@ -32,7 +33,7 @@ async def relay_stdio(
     relay = Relay(Scope(settings, store, session), recorder=recorder, session=session, server=name)
     async with anyio.create_task_group() as signals:
         running = anyio.CancelScope()
-        # This task outlasts the server, so that a second signal cannot cut its shutdown short.
+        # This task outlasts the server and the recorder, so a second signal cuts neither short.
         signals.start_soon(_cancel_on_signals, running)
         with open_stdio() as client:
             async with opening as server:
@@ -40,6 +41,7 @@ async def relay_stdio(
                     await _first_of(lambda: bridge(client, server, relay), client.abandoned)
                 # Before the server is stopped, which can take longer than the client allows us.
                 recorder.hurry()
+        await anyio.to_thread.run_sync(recorder.close)
         signals.cancel_scope.cancel()
     return server
 

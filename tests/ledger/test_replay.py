@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -139,6 +140,20 @@ def test_a_signal_has_every_row_written_without_waiting_for_the_server_to_end(tm
         eventually(lambda: len(column("tool")) == 8)
         client.process.kill()
 
+    assert column("tool") == ["", *["log"] * 7]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends signals")
+def test_further_signals_do_not_cut_the_last_rows_short(tmp_path):
+    with connect(save(tmp_path, PROSE)) as client:
+        for _ in PROSE:
+            client.call("log", {})
+        client.process.send_signal(signal.SIGINT)
+        while client.process.poll() is None:
+            time.sleep(0.01)
+            client.process.send_signal(signal.SIGTERM)
+
+        assert b"7 tool calls;" in client.process.stderr.read()
     assert column("tool") == ["", *["log"] * 7]
 
 
