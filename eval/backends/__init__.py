@@ -10,7 +10,7 @@ DEFAULT_MODELS = {
     "claude": "haiku",
     "anthropic": "claude-haiku-4-5",
     "openai": "gpt-5.4-mini",
-    "google": "gemini-2.5-flash",
+    "google": "gemini-3.8-flash",
     "xai": "grok-4.3",
     "compatible": "",
     "local": "HuggingFaceTB/SmolLM2-1.7B-Instruct",

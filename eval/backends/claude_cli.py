@@ -1,7 +1,6 @@
 """The `claude` command in print mode, with no tools, so that it must read and cannot compute."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -14,6 +13,8 @@ from gcf_core.values import Json
 
 _OPTIONS = (
     *("--print", "--output-format", "json", "--no-session-persistence"),
+    # No hooks, plugins, skills or CLAUDE.md of the user's. --bare would drop their login too.
+    "--safe-mode",
     # --tools covers the built-in tools only; --strict-mcp-config leaves out the user's servers.
     *("--tools", "", "--strict-mcp-config"),
     *("--system-prompt", "Answer the user's question."),
@@ -27,7 +28,7 @@ def sender(model: str) -> Send:
         raise EvalError("claude is not on the PATH. Install Claude Code, or use another --backend.")
 
     def send(text: str, _temperature: float | None) -> Reply:
-        # An empty folder keeps out a project's instructions, and the variable the user's own.
+        # An empty folder keeps out a project's settings.
         with tempfile.TemporaryDirectory(prefix="gcf-eval-") as folder:
             try:
                 done = subprocess.run(
@@ -35,7 +36,6 @@ def sender(model: str) -> Send:
                     input=text.encode(),
                     capture_output=True,
                     cwd=folder,
-                    env={**os.environ, "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1"},
                     timeout=TIMEOUT_SECONDS,
                 )
             except subprocess.TimeoutExpired:
@@ -43,6 +43,8 @@ def sender(model: str) -> Send:
         result = _result(done.stdout)
         if result is None:
             said = (done.stderr or done.stdout).decode(errors="replace").strip()[-600:]
+            if "--safe-mode" in said:
+                said += "\nLeaving out hooks and plugins needs Claude Code 2.1.169 or later."
             raise EvalError(f"claude gave no result (exit status {done.returncode}): {said}")
         return _reply(result)
 

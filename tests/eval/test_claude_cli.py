@@ -15,7 +15,6 @@ import json, os, pathlib, sys
 state = pathlib.Path({state!r})
 script = json.loads(state.read_text())
 script["calls"].append([sys.argv[1:], sys.stdin.buffer.read().decode(), os.listdir()])
-assert os.environ["CLAUDE_CODE_DISABLE_CLAUDE_MDS"] == "1"
 output = script["outputs"].pop(0)
 state.write_text(json.dumps(script))
 if isinstance(output, str):
@@ -43,13 +42,13 @@ def ask(tmp_path, waits):
     return ask
 
 
-def test_claude_runs_with_no_tools_in_an_empty_folder(ask):
+def test_claude_runs_with_no_tools_hooks_or_plugins_in_an_empty_folder(ask):
     reply, [(arguments, prompt, files)] = ask(result("42"))
 
     assert (reply.text, reply.input_tokens, reply.output_tokens) == ("42", 120, 7)
     assert reply.temperature is None
     assert arguments[arguments.index("--tools") + 1] == ""
-    assert "--strict-mcp-config" in arguments
+    assert {"--strict-mcp-config", "--safe-mode"} <= set(arguments)
     assert arguments[-2:] == ["--model", "haiku"]
     assert (prompt, files) == ("Data é\n\nAsk", [])
 
@@ -80,6 +79,7 @@ def test_each_kind_of_result_is_told_apart(ask, output, status, text):
     [
         (result("Not logged in · Please run /login", is_error=True), "/login"),
         ("error: unknown option '--tools'", "unknown option"),
+        ("error: unknown option '--safe-mode'", "needs Claude Code 2.1.169 or later"),
     ],
 )
 def test_a_claude_that_cannot_work_ends_the_run(ask, output, message):
