@@ -19,10 +19,20 @@ def document_in(text: str) -> Document:
     """Any JSON, or whatever else the proxy finds data in. Raises what `parse_value` does."""
     try:
         return Document(parse_value(text))
-    except json.JSONDecodeError:
-        if (document := read_document(text, "all")) is None:
+    except (json.JSONDecodeError, EncodeError):
+        if (document := _other_notation(text)) is None:
             raise
         return document
+
+
+def _other_notation(text: str) -> Document | None:
+    try:
+        return read_document(text, "all")
+    except EncodeError as error:
+        # For broken JSON, the parser's own error has the line and the column.
+        if error.code in ("cut_off", "invalid_json"):
+            return None
+        raise
 
 
 def parse_document(text: str, name: str) -> Document:

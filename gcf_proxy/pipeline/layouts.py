@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gcf_core.values import Json, dumps, loads
 from gcf_proxy.pipeline.candidates import Candidate, Candidates
 from gcf_proxy.pipeline.detect.content import Found, Slot
-from gcf_proxy.pipeline.detect.copies import is_copy
+from gcf_proxy.pipeline.detect.copies import is_copy, is_respelled_copy
 from gcf_proxy.pipeline.document import Document
 from gcf_proxy.pipeline.framing import can_frame
 from gcf_proxy.pipeline.jobs import Decision, Job
@@ -126,7 +126,10 @@ def layouts(job: Job, found: Found, tokenizer: Tokenizer) -> Iterator[Layout]:
     structured = job.result.get(STRUCTURED)
     if structured is not None and job.may_drop:
         shell = {key: value for key, value in job.result.items() if key != STRUCTURED}
-        if is_copy(structured, texts_of(job.result), found.documents):
+        texts = texts_of(job.result)
+        if is_copy(structured, texts, found.documents) or (
+            job.profile.reader == "model" and is_respelled_copy(structured, texts)
+        ):
             yield Layout(shell, places)
         elif job.profile.shows == "structured" and (slot := _as_block(structured)):
             yield Layout(shell, [*places, place(slot)])

@@ -2,6 +2,7 @@
 
 from gcf_core.values import Json
 from gcf_proxy.pipeline.detect.brackets import data_span
+from gcf_proxy.pipeline.detect.hints import may_hold_data
 from gcf_proxy.pipeline.jobs import Job
 from gcf_proxy.pipeline.results import STRUCTURED, texts_of
 
@@ -26,7 +27,8 @@ def reason_to_skip(job: Job) -> str | None:
         return "small" if texts else "no_data"
     if job.profile.reader == "model" and _may_be_remembered(texts, job):
         return None
-    return None if any(map(data_span, texts)) else "no_data"
+    looks = may_hold_data if job.profile.reader == "model" else data_span
+    return None if any(map(looks, texts)) else "no_data"
 
 
 def reason_to_keep(job: Job) -> str | None:

@@ -26,6 +26,11 @@ SOURCE_LABELS = {
 _REASONS = {
     "no_data": "no data to encode",
     "program": "a script or program read it, so no saving is claimed",
+    "resource": "embedded resources are left alone",
+    "cut_off": "JSON that the server cut off",
+    "invalid_json": "JSON with a syntax error",
+    "yaml_extras": "YAML with comments, anchors or tags",
+    "ambiguous_number": "a string that looks like a stand-in for a number",
     "small": "shorter than --min-size",
     "no_gain": "no encoding was cheaper",
     "ref_only": "sent as it was, with a ref for later deltas",

@@ -9,15 +9,18 @@ from gcf_proxy.pipeline.detect.brackets import OPENING, data_span
 from gcf_proxy.pipeline.detect.python_repr import loads_repr
 from gcf_proxy.pipeline.document import Document
 
-_MOST_ATTEMPTS = 16
-_SKIM = json.JSONDecoder(parse_int=len, parse_float=len).raw_decode
+MOST_ATTEMPTS = 16
+SKIM = json.JSONDecoder(parse_int=len, parse_float=len).raw_decode
 _BLANK = "\ufeff \t\r\n"
 
 
 def read_bracketed(text: str) -> Document | None:
     """Raises `EncodeError` for data that GCF cannot carry."""
-    if (found := _locate(text)) is None:
-        return None
+    return (found := _locate(text)) and in_prose(found)
+
+
+def in_prose(found: Document) -> Document | None:
+    """The document without blank prose, or None if what surrounds it is not prose."""
     before, after = found.before, found.after
     # `rows = [...]` and `f({...});` are source code, which the model may have to edit.
     if before.rstrip().endswith(("=", "(")) or after.startswith((";", ")")):
@@ -40,17 +43,20 @@ def _locate(text: str) -> Document | None:
     except EncodeError:
         raise
     except ValueError:
-        return _search(text, start)
+        if (span := json_span(text, start)) is None:
+            return None
+    start, end = span
+    return Document(loads(text[start:end]), "json", text[:start], text[end:])
 
 
-def _search(text: str, position: int) -> Document | None:
-    """The same, where the prose has brackets of its own."""
-    for _ in range(_MOST_ATTEMPTS):
+def json_span(text: str, position: int) -> tuple[int, int] | None:
+    """Where JSON makes up most of a text whose prose has brackets of its own."""
+    for _ in range(MOST_ATTEMPTS):
         if (opening := OPENING.search(text, position)) is None:
             break
         start = opening.start()
         try:
-            position = _SKIM(text, start)[1]
+            position = SKIM(text, start)[1]
         except json.JSONDecodeError as error:
             # What lies inside a broken or cut-off document is not data of its own.
             position = max(error.pos, start + 1)
@@ -58,5 +64,5 @@ def _search(text: str, position: int) -> Document | None:
             break
         else:
             if 2 * (position - start) >= len(text):
-                return Document(loads(text[start:position]), "json", text[:start], text[position:])
+                return start, position
     return None

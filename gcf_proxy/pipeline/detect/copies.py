@@ -1,5 +1,7 @@
 """Tell whether structuredContent only repeats what the text says."""
 
+import json
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 
 from gcf_core.values import Json, Number, same
@@ -19,6 +21,28 @@ def is_copy(structured: Json, texts: list[str], documents: list[Document]) -> bo
         if any(equal(document.value, form) for document in documents):
             return True
     return False
+
+
+def is_respelled_copy(structured: Json, texts: list[str]) -> bool:
+    """Whether it is the blocks with fields that say nothing, or the JSON of a text as it came."""
+    forms = unwrapped(structured)
+    if texts and any(_without_nulls(form) == [*map(text_block, texts)] for form in forms):
+        return True
+    if texts and texts in forms:
+        return True
+    for text in texts:
+        with suppress(ValueError, RecursionError):
+            value = json.loads(text, parse_float=Number, parse_int=Number)
+            if any(equal(value, form) for form in forms):
+                return True
+    return False
+
+
+def _without_nulls(blocks: Json) -> Json:
+    listed = blocks if isinstance(blocks, list) else [blocks]
+    if not all(isinstance(block, dict) and block.get("type") == "text" for block in listed):
+        return None
+    return [{key: item for key, item in block.items() if item is not None} for block in listed]
 
 
 def unwrapped(structured: Json) -> list[Json]:

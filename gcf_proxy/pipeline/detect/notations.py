@@ -11,6 +11,10 @@ Reach = Literal["bare", "json", "all"]
 
 def read_document(text: str, reach: Reach) -> Document | None:
     """None if the text holds no data. Raises `EncodeError`, whose code is why data must stay."""
+    if reach == "all":
+        from gcf_proxy.pipeline.detect.wider import read_any
+
+        return read_any(text)
     document = read_bracketed(text)
     if reach == "bare" and document and not (document.is_bare and document.notation == "json"):
         return None

@@ -1,7 +1,7 @@
 """Read the `repr` of Python lists and dicts, as servers that call `str(rows)` send it.
 
 The text is respelled as JSON and never run. Whatever JSON has no type for (tuples, sets, bytes,
-keys that are not strings, `Decimal(...)`) then fails to parse, and so is left alone.
+keys that are not strings, `Decimal(...)`) then fails to parse. `python_types` reads more.
 """
 
 import ast
@@ -11,7 +11,8 @@ import re
 from gcf_core.values import Json, loads
 
 # A string with no closing quote matches too, so that no stretch of text is scanned twice.
-_TOKEN = re.compile(r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?|True|False|None""", re.DOTALL)
+LITERAL = r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?|True|False|None"""
+_TOKEN = re.compile(LITERAL, re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _REPR_ESCAPES = frozenset("\\'\"nrtxuU")
 _WORDS = {"True": "true", "False": "false", "None": "null"}
@@ -19,11 +20,10 @@ _WORDS = {"True": "true", "False": "false", "None": "null"}
 
 def loads_repr(text: str) -> Json:
     """The value that `text` spells. Raises ValueError if it is anything else."""
-    return loads(_TOKEN.sub(_as_json, text))
+    return loads(_TOKEN.sub(lambda match: literal_as_json(match[0]), text))
 
 
-def _as_json(match: re.Match[str]) -> str:
-    token = match[0]
+def literal_as_json(token: str) -> str:
     if word := _WORDS.get(token):
         return word
     body = token[1:-1]

@@ -1,0 +1,115 @@
+"""Read a Python repr with tuples, and with the types that database drivers return.
+
+The text is respelled as JSON, token by token, and never run. A `Decimal` becomes a number with its
+digits, dates and times become ISO 8601, and a tuple becomes a list. Any other type fails to parse.
+"""
+
+import re
+from datetime import date, datetime, time, timedelta, timezone
+
+from gcf_core.scalars import is_number
+from gcf_core.values import Json
+from gcf_proxy.pipeline.detect.python_repr import LITERAL, literal_as_json
+from gcf_proxy.pipeline.detect.wide_numbers import loads_wide
+
+_TOKEN = re.compile(
+    rf"""(?P<literal>{LITERAL})
+    | (?<![\w.]) (?P<name>[A-Za-z][\w.]*+)
+      (?: \( (?P<arguments> (?: [^()]++ | \( (?: [^()]++ | \([^()]*+\) )*+ \) ){{0,9}}+ ) \) )?
+    | ,\s*+\) | [][(){{}},]""",
+    re.DOTALL | re.VERBOSE,
+)
+_WORDS = {"nan": "NaN", "inf": "Infinity"}
+_NAMED_BY_A_STRING = re.compile(
+    r"(?:uuid\.)?UUID|ObjectId|IPv[46](?:Address|Network|Interface)|(?:Posix|Windows)Path|np\.str_"
+)
+_QUOTED = re.compile(r"'([^'\\\"]*)'")
+_NUMBERED = re.compile(r"(?:decimal\.)?Decimal|np\.(?:u?int|float)\d+")
+_MOMENT = re.compile(r"(\d{1,6}(?:, \d{1,6}){1,6})(?:, tzinfo=(.+))?")
+_SPAN = re.compile(
+    r"0|(?:days=(-?\d{1,9})(?:, |$))?(?:seconds=(\d{1,5})(?:, |$))?(?:microseconds=(\d{1,6}))?"
+)
+_UTC = re.compile(r"(?:datetime\.)?(?:timezone\.utc|UTC)|<UTC>|tzutc\(\)|TzInfo\((?:UTC|0)\)")
+_ZONE = re.compile(r"(?:zoneinfo\.)?ZoneInfo\(key='([\w/+-]+)'\)")
+_OFFSET = re.compile(
+    r"(?:datetime\.)?timezone\((?:datetime\.)?timedelta\(([^()]*)\)(?:, '([\w:+-]+)')?\)"
+)
+
+
+def loads_python(text: str) -> Json:
+    """The value that `text` spells. Raises ValueError if it is anything else."""
+    # Each bracket that is open. A tuple's gains a comma, without which it is not a tuple.
+    open_: list[str] = []
+
+    def respell(match: re.Match[str]) -> str:
+        if match["literal"]:
+            return literal_as_json(match[0])
+        if match["arguments"] is not None:
+            return _call(match["name"], match["arguments"])
+        if match["name"]:
+            return _WORDS.get(match[0], match[0])
+        return _punctuation(match, open_)
+
+    return loads_wide(_TOKEN.sub(respell, text))
+
+
+def _punctuation(match: re.Match[str], open_: list[str]) -> str:
+    token = match[0]
+    if token in "[({":
+        open_.append(token)
+        return "[" if token == "(" else token
+    if token[0] == "," and open_[-1:] == ["("]:
+        open_[-1] = "(,"
+    if token == ",":
+        return token
+    is_empty = match.string[match.start() - 1 : match.end()] == "()"
+    expected = {"]": "[", "}": "{", ")": "(" if is_empty else "(,"}[token[-1]]
+    if not open_ or open_.pop() != expected:
+        raise ValueError("the brackets do not match")
+    return "}" if token == "}" else "]"
+
+
+def _call(name: str, arguments: str) -> str:
+    quoted = _QUOTED.fullmatch(arguments)
+    if _NUMBERED.fullmatch(name):
+        number = quoted[1] if quoted else _WORDS.get(arguments, arguments)
+        if is_number(number) or number in ("NaN", "Infinity", "-Infinity"):
+            return number
+    elif quoted and _NAMED_BY_A_STRING.fullmatch(name):
+        return f'"{quoted[1]}"'
+    elif (kind := name.removeprefix("datetime.")) == "timedelta":
+        days, seconds, micro = _span(arguments)
+        return f'"P{f"{days}D" if days else ""}T{seconds}{f".{micro:06}" if micro else ""}S"'
+    elif moment := _MOMENT.fullmatch(arguments):
+        return f'"{_moment(kind, [*map(int, moment[1].split(", "))])}{_zone(moment[2])}"'
+    raise ValueError(f"{name[:40]} is not a known type")
+
+
+def _moment(kind: str, fields: list[Json]) -> str:
+    if kind == "datetime" and len(fields) >= 3:
+        return datetime(*fields).isoformat()
+    if kind == "date" and len(fields) == 3:
+        return date(*fields).isoformat()
+    if kind == "time" and len(fields) <= 4:
+        return time(*fields).isoformat()
+    raise ValueError(f"{kind[:40]} is not a known type")
+
+
+def _span(arguments: str) -> list[int]:
+    if (span := _SPAN.fullmatch(arguments)) is None:
+        raise ValueError("not a timedelta")
+    return [*map(int, span.groups("0"))]
+
+
+def _zone(tzinfo: str | None) -> str:
+    """A named zone is written in brackets. Its offset would be our guess, not the server's word."""
+    if tzinfo is None:
+        return ""
+    if zone := _ZONE.fullmatch(tzinfo):
+        return "Z" if zone[1] in ("UTC", "Etc/UTC") else f"[{zone[1]}]"
+    if offset := _OFFSET.fullmatch(tzinfo):
+        midnight = time(tzinfo=timezone(timedelta(*_span(offset[1])))).isoformat()
+        return midnight.removeprefix("00:00:00") + (f"[{offset[2]}]" if offset[2] else "")
+    if _UTC.fullmatch(tzinfo):
+        return "Z"
+    raise ValueError("not a known time zone")
