@@ -2,6 +2,7 @@
 
 import json
 
+from gcf_core.errors import EncodeError
 from gcf_core.values import dumps
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.pipeline.choose import decide
@@ -19,7 +20,7 @@ def document_in(text: str) -> Document:
     """Any JSON, or whatever else the proxy finds data in. Raises what `parse_value` does."""
     try:
         return Document(parse_value(text))
-    except (json.JSONDecodeError, EncodeError):
+    except json.JSONDecodeError:
         if (document := _other_notation(text)) is None:
             raise
         return document

@@ -2,7 +2,7 @@
 
 from gcf_core.values import Json
 from gcf_proxy.pipeline.detect.brackets import data_span
-from gcf_proxy.pipeline.detect.hints import may_hold_data
+from gcf_proxy.pipeline.detect.hints import has_resource, may_hold_data
 from gcf_proxy.pipeline.jobs import Job
 from gcf_proxy.pipeline.results import STRUCTURED, texts_of
 
@@ -24,7 +24,7 @@ def reason_to_skip(job: Job) -> str | None:
     if job.may_drop and (structured := result.get(STRUCTURED)) is not None:
         return "small" if size < min_size and not _reaches(structured, min_size) else None
     if size < min_size:
-        return "small" if texts else "no_data"
+        return "resource" if has_resource(result) else "small" if texts else "no_data"
     if job.profile.reader == "model" and _may_be_remembered(texts, job):
         return None
     looks = may_hold_data if job.profile.reader == "model" else data_span

@@ -154,7 +154,7 @@ def with_cell(cell):
         (say("Primes:\n" + compact(list(range(100))) + "\n"), "no_gain"),
         (
             {"content": [{"type": "resource", "resource": {"uri": "a:b", "text": PRETTY}}]},
-            "no_data",
+            "resource",
         ),
         (
             {"content": [{"type": "text", "text": PRETTY, "annotations": {"audience": ["user"]}}]},

@@ -24,7 +24,8 @@ def refuse_broken(text: str) -> None:
         error = _error_from(text, start)
         if error is None or not in_prose(Document(None, before=text[:start])):
             continue
-        rest = text[error.pos :]
+        # A note such as [truncated] may have been taken for the start of an array.
+        rest = text[error.pos - text.endswith("[", 0, error.pos) :]
         in_string = error.msg.startswith("Unterminated")
         if 2 * ((len(text) if in_string else error.pos) - start) < len(text):
             continue

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from gcf_core.errors import EncodeError
 from gcf_core.values import Json
 from gcf_proxy.pipeline.detect.copies import equal, unwrapped
+from gcf_proxy.pipeline.detect.hints import has_resource
 from gcf_proxy.pipeline.detect.notations import Reach, read_document
 from gcf_proxy.pipeline.document import Document
 from gcf_proxy.pipeline.results import STRUCTURED, Result, text_of
@@ -46,6 +47,8 @@ def detect(result: Result, reach: Reach, *, join: bool = True) -> Found:
     found = Found(_join_items(slots, result.get(STRUCTURED)) if join else slots, refusal)
     if len(found.documents) > MOST_VALUES:
         return Found([slot._replace(document=None) for slot in slots], "too_large")
+    if not (found.documents or refusal) and has_resource(result):
+        return Found(slots, "resource")
     return found
 
 

@@ -1,7 +1,7 @@
 """Data inside something else: a Markdown fence, a pair of tags, or a JSON string."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from gcf_core.errors import EncodeError
 from gcf_core.factoring.embedded import open_strings
@@ -27,18 +27,9 @@ _SHORTEST_STRING = 100
 
 def find_enclosed(text: str, read: Read) -> list[Piece]:
     pieces = []
-    position = unclosed = 0
-    while unclosed < _MOST_UNCLOSED and (opening := _OPENING.search(text, position)):
-        start = position = opening.end()
-        closing = "\n" + (opening["fence"] or f"</{opening['tag']}>")
-        if (end := text.find(closing, start - 1) + 1) == 0:
-            unclosed += 1
-            continue
-        position = end + 1
-        if not _DATA_LANGUAGE.fullmatch(opening["language"] or ""):
-            continue
+    for start, end, is_code in _blocks(text):
         try:
-            inner = read(text[start:end])
+            inner = None if is_code else read(text[start:end])
         except EncodeError:
             # What is wrong with a small block is not the reason for the whole text.
             if 2 * (end - start) >= len(text):
@@ -48,6 +39,24 @@ def find_enclosed(text: str, read: Read) -> list[Piece]:
             span = start + len(inner.before), end - len(inner.after)
             pieces.append(Piece(*span, inner.value, inner.notation))
     return pieces
+
+
+def is_fenced_code(text: str) -> bool:
+    """Whether most of the text is in fences that name a programming language."""
+    return 2 * sum(end - start for start, end, is_code in _blocks(text) if is_code) >= len(text)
+
+
+def _blocks(text: str) -> Iterator[tuple[int, int, bool]]:
+    """Where what each fence or pair of tags encloses starts and ends, and whether it is code."""
+    position = unclosed = 0
+    while unclosed < _MOST_UNCLOSED and (opening := _OPENING.search(text, position)):
+        start = position = opening.end()
+        closing = "\n" + (opening["fence"] or f"</{opening['tag']}>")
+        if end := text.find(closing, start - 1) + 1:
+            position = end + 1
+            yield start, end, not _DATA_LANGUAGE.fullmatch(opening["language"] or "")
+        else:
+            unclosed += 1
 
 
 def open_string(outer: Document, size: int, read: Read) -> Document:

@@ -7,6 +7,7 @@ its text, so its first sign is in the first half.
 import re
 
 from gcf_proxy.pipeline.detect.brackets import WIDE_OPENING
+from gcf_proxy.pipeline.results import Result
 
 # YAML and CSV have no mark of their own, and must begin within this many lines.
 FIRST_LINES = 12
@@ -28,3 +29,9 @@ def may_hold_data(text: str) -> bool:
         or any(rule in half for rule in _RULES)
         or re.search(_LINE, "\n" + half.lstrip("\ufeff"))
     )
+
+
+def has_resource(result: Result) -> bool:
+    """An embedded resource is a file's exact content, so it is never looked into."""
+    blocks = result.get("content", [])
+    return any(isinstance(block, dict) and block.get("type") == "resource" for block in blocks)

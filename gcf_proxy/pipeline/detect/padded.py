@@ -8,7 +8,7 @@ from gcf_proxy.pipeline.detect.pieces import Piece, lines_from
 
 _NAME = r"[A-Z][^a-z\s]*+(?: [^a-z\s]++)*+"
 _HEADER = re.compile(
-    rf"^(?:{_NAME}(?:  ++{_NAME})++ *+|[^\n]++\n(?P<rule>--++(?: ++-++)++) *+)\r?$", re.MULTILINE
+    rf"^(?:[^\n]++\n(?P<rule>--++(?: ++-++)++) *+|{_NAME}(?:  ++{_NAME})++ *+)\r?$", re.MULTILINE
 )
 _AFTER_GAP = re.compile(r"(?:^|(?<=  ))\S")
 _DASHES = re.compile("-+")

@@ -1,7 +1,7 @@
 """Carry the numbers that GCF has no token for: NaN, infinities and integers past 64 bits.
 
-Such an integer becomes a string of its digits and an `n`, as JavaScript writes it. Any other becomes
-`number(TEXT)`. Data that has a string of either form itself is refused.
+Such an integer becomes a string of its digits and an `n`, as JavaScript writes it. Any other
+becomes `number(TEXT)`. Data that has a string of either form itself is refused.
 """
 
 import json

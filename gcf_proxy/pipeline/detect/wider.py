@@ -9,7 +9,7 @@ from gcf_proxy.pipeline.detect.bracketed import in_prose, json_span, read_bracke
 from gcf_proxy.pipeline.detect.brackets import WIDE_OPENING, data_span
 from gcf_proxy.pipeline.detect.broken import refuse_broken
 from gcf_proxy.pipeline.detect.delimited import find_delimited
-from gcf_proxy.pipeline.detect.envelopes import find_enclosed, open_string
+from gcf_proxy.pipeline.detect.envelopes import find_enclosed, is_fenced_code, open_string
 from gcf_proxy.pipeline.detect.hints import may_hold_data
 from gcf_proxy.pipeline.detect.near_json import read_value
 from gcf_proxy.pipeline.detect.padded import find_padded
@@ -48,7 +48,7 @@ def _read(text: str, depth: int) -> Document | None:
     bare = text.strip()
     if bare[:1] + bare[-1:] in _BRACKETS and (document := read_value(bare)):
         return document
-    if _HUNK.search(text) or looks_like_gcf(text):
+    if _HUNK.search(text) or looks_like_gcf(text) or is_fenced_code(text):
         return None
     if depth < _MOST_ENVELOPES:
         enclosed = find_enclosed(text, partial(_read, depth=depth + 1))
