@@ -12,8 +12,8 @@ from gcf_core.values import Json, dumps
 from gcf_proxy.tools.schemas import Schema, branches
 from gcf_proxy.tools.slim import place_of
 
-_SENTENCE_CHARACTERS = 200
-_ENUM_CHARACTERS = 80
+_SENTENCE_CHARACTERS = 160
+_ENUM_CHARACTERS = 64
 _MAX_NESTING = 12
 _MAX_VISITS = 5000
 _TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
@@ -22,11 +22,13 @@ _HEADER_MARK = "x-mcp-header"
 
 _SENTENCE_END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\.\.)[.!?](?=\s|$)|[。！？]"
-    r"|(?=\n[ \t\r]*(?:\n|[-*#] |[A-Z]\w+:))"
+    r"|(?=\n[ \t\r]*(?:\n|[-*#] |[A-Z]\w+(?: \w+)?:))"
 )
 # A heading or a single word says too little, so the sentence after it is kept too.
 _LABEL = re.compile(r"#.*|.*:|[*_\[]*[A-Za-z0-9]+[*_\].!]*")
-_READS = re.compile(r"([a-z0-9]+ (?=\w+ ))?(get|list|read|search|find|describe|show|view|count)\b")
+_VERB = r"([a-z0-9]+ (?=\w+ ))?(%s)\b(?! or )"
+_READS = re.compile(_VERB % "get|list|read|search|find|describe|show|view|count")
+_ADDS = re.compile(_VERB % "create|add|new|assign|request")
 _WARNS = re.compile(
     r"\b(delet|remov|destr|drop|eras|purg|wip(e|ing)|clear|reset|overwrit|replac|truncat|kill"
     r"|terminat|revok|prun|consum|irreversib|permanent|undone|warning|caution|danger)",
@@ -48,17 +50,20 @@ def may_destroy(entry: dict[str, Json]) -> bool:
     """Whether the description may hold a warning that the model must see.
 
     As in MCP, a tool may destroy data unless it says that it is read-only or not destructive.
-    Many servers give no hints at all, so one that gives neither is also taken as safe if its name
-    starts with a verb of reading (`get_issue`, `jira_list_boards`) and neither its name nor its
-    description has a word of destruction or warning.
+    Many servers say neither, so such a tool is also taken as safe if its name starts with a verb
+    of reading or adding (`get_issue`, `jira_add_comment`) and neither its name nor its description
+    has a word of destruction or warning.
     """
     hints = entry.get("annotations")
     hints = hints if isinstance(hints, dict) else {}
-    for hint, when in (("destructiveHint", True), ("readOnlyHint", False)):
-        if isinstance(hints.get(hint), bool):
-            return hints[hint] is when
+    if isinstance(destructive := hints.get("destructiveHint"), bool):
+        return destructive
+    if hints.get("readOnlyHint") is True:
+        return False
     name = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(entry.get("name"))).lower()
-    return not _READS.match(name) or bool(_WARNS.search(f"{name} {entry.get('description')}"))
+    warns = _WARNS.search(f"{name} {entry.get('description')}")
+    reads = hints.get("readOnlyHint") is not False and _READS.match(name)
+    return bool(warns) or not (reads or _ADDS.match(name))
 
 
 def _first_sentence(description: str) -> str:

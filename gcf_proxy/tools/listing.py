@@ -22,6 +22,7 @@ class Tool(NamedTuple):
     writes: bool = False
     owns_seen: bool = False
     takes_seen: bool = False
+    declares_seen: bool = False
     may_drop_structured: bool = False
     listing: Listing = "full"
 
@@ -51,7 +52,14 @@ def describe(
     remembered = settings.memory != "off" and (may_drop or not entry.get("outputSchema"))
     takes_seen = remembered and not tool.owns_seen and _has_room_for_seen(schema, profile)
     listing = settings.listing or ("slim" if profile.reader == "model" else "full")
-    return tool._replace(may_drop_structured=may_drop, takes_seen=takes_seen, listing=listing)
+    # A brief schema is open, so there the ref line is enough to tell the model of the argument.
+    implied = listing == "brief" and settings.memory == "echo" and profile.lists_whole
+    return tool._replace(
+        may_drop_structured=may_drop,
+        takes_seen=takes_seen,
+        declares_seen=takes_seen and not implied,
+        listing=listing,
+    )
 
 
 def listed(tool: Tool, profile: Profile) -> ToolEntry:
@@ -60,7 +68,7 @@ def listed(tool: Tool, profile: Profile) -> ToolEntry:
     # Scripts are typed from outputSchema, and their client does not hold results to it.
     if tool.may_drop_structured and not profile.script_bytes:
         entry = {key: value for key, value in entry.items() if key != "outputSchema"}
-    if tool.takes_seen:
+    if tool.declares_seen:
         seen = {"type": "string"}
         if profile.script_bytes:
             seen["description"] = _SEEN_IN_SCRIPTS

@@ -9,11 +9,10 @@ from gcf_core.values import Json
 READ_TOOL = "gcf_read"
 
 _READS = (
-    "Read a stored result by its ref, without calling the server. Give jq (a filter; best for "
-    "data: select, count and pick fields), grep (a regex, with context lines) or lines "
-    '("100-140"). With ref alone, all of it.'
+    'Read a stored result by ref: jq (filter), grep (regex, with context) or lines ("100-140"); '
+    "ref alone gives all."
 )
-_LOOKS_UP = "Tools are listed in brief: give tool (a name) for its full description and schema."
+_LOOKS_UP = "Tools are listed in brief: tool=NAME gives one's full description and arguments."
 
 
 def own_tool_name(identity: Sequence[str]) -> str:
