@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from gcf_core.values import dumps
 from gcf_proxy.api.calls import Call
+from gcf_proxy.api.deciding import Decider
 from gcf_proxy.api.reporting import Outcome, answer_outcome
-from gcf_proxy.api.scope import Decider, Scope
+from gcf_proxy.api.scope import Scope
 from gcf_proxy.memory.entries import Entry
 from gcf_proxy.pipeline import wording
 from gcf_proxy.pipeline.recovery import document_of, recovery_job

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gcf_proxy.api.calls import Call
 from gcf_proxy.api.catalog import Catalog
+from gcf_proxy.api.deciding import Decider
 from gcf_proxy.api.habits import Deliveries, Habits
 from gcf_proxy.api.toolset import Toolset
 from gcf_proxy.config.settings import Settings
@@ -24,9 +25,6 @@ from gcf_proxy.pipeline.results import Result
 from gcf_proxy.pipeline.screening import reason_to_skip
 from gcf_proxy.store import Store
 from gcf_proxy.system import logs
-from gcf_proxy.tokens.tokenizer import default_tokenizer
-
-Decider = Callable[[Job], Decision]
 
 
 class Reply(NamedTuple):
@@ -34,12 +32,6 @@ class Reply(NamedTuple):
 
     decision: Decision
     delivered: Callable[[], None] = lambda: None
-
-
-def decide_here(job: Job) -> Decision:
-    from gcf_proxy.pipeline.choose import decide
-
-    return decide(job, default_tokenizer())
 
 
 class Scope:
@@ -73,7 +65,7 @@ class Scope:
         reason = reason_to_skip(job)
         return Decision(reason=reason) if reason else job
 
-    def run(self, call: Call, job: Job, decide: Decider = decide_here) -> Reply:
+    def run(self, call: Call, job: Job, decide: Decider) -> Reply:
         """Decide a job. This is where a fault in the pipeline is contained."""
         try:
             epoch, job = self.deliveries.epoch, self._with_memory(call, job)

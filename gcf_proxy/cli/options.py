@@ -9,7 +9,7 @@ from typing import Any
 from gcf_proxy import __version__
 from gcf_proxy.cli import remote
 from gcf_proxy.cli.main import COMMANDS
-from gcf_proxy.config.settings import READ_TOOL_NAME, Budget, Settings
+from gcf_proxy.config.settings import LONGEST_DEADLINE, READ_TOOL_NAME, Budget, Settings
 
 
 def parse_args(argv: list[str]) -> argparse.Namespace:
@@ -81,6 +81,9 @@ def build_parser() -> argparse.ArgumentParser:
         type=_budget,
         help="send a model an overview of any result over this size; off: always whole (5000)",
     )
+    add(
+        "--deadline", metavar="SECONDS", type=_seconds, help="stop encoding a result after this (2)"
+    )
     add("--read-tool", metavar="NAME", type=_read_tool, help="the name of the proxy's own tool")
 
     add = parser.add_argument_group("tool lists").add_argument
@@ -148,6 +151,13 @@ def _budget(text: str) -> Budget:
     if text != "off" and not (text.isdecimal() and int(text)):
         raise argparse.ArgumentTypeError(f"expected a number of tokens or 'off', got {text!r}")
     return "off" if text == "off" else int(text)
+
+
+def _seconds(text: str) -> float:
+    if not (re.fullmatch(r"\d*\.?\d+", text) and 0 < float(text) <= LONGEST_DEADLINE):
+        expected = f"expected seconds, above 0 and up to {LONGEST_DEADLINE}"
+        raise argparse.ArgumentTypeError(f"{expected}, got {text!r}")
+    return float(text)
 
 
 def _read_tool(text: str) -> str:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationErr
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from gcf_proxy.config.settings import (
+    LONGEST_DEADLINE,
     READ_TOOL_NAME,
     Budget,
     Listing,
@@ -40,6 +41,7 @@ class _Encoding(BaseModel):
     reader: ReaderChoice | None = None
     budget: Annotated[Budget, PlainValidator(_budget)] | None = None
     listing: Listing | None = None
+    deadline: Annotated[float, Field(gt=0, le=LONGEST_DEADLINE)] | None = None
 
 
 class _Rule(_Encoding):

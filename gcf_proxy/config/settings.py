@@ -9,6 +9,7 @@ ReaderChoice = Literal["auto", "model", "program"]
 Budget = int | Literal["off"]
 Listing = Literal["full", "slim", "brief"]
 
+LONGEST_DEADLINE = 3600
 READ_TOOL_NAME = r"[A-Za-z0-9_-]{0,56}gcf_read"
 
 
@@ -25,6 +26,7 @@ class ToolRule(NamedTuple):
     reader: ReaderChoice | None = None
     budget: Budget | None = None
     listing: Listing | None = None
+    deadline: float | None = None
 
 
 class Settings(NamedTuple):
@@ -46,6 +48,7 @@ class Settings(NamedTuple):
     only: tuple[str, ...] = ()
     hide: tuple[str, ...] = ()
     read_tool: str | None = None
+    deadline: float = 2.0
 
     def hides(self, tool: str) -> bool:
         """Whether the tool is left out of the listing, and its calls are refused."""

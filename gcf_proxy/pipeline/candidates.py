@@ -12,6 +12,7 @@ from gcf_core.values import dumps
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.memory.earlier import Earlier, digest
 from gcf_proxy.memory.entries import Entry, Whole
+from gcf_proxy.pipeline.deadline import unless_late
 from gcf_proxy.pipeline.document import Document
 from gcf_proxy.pipeline.framing import frame
 from gcf_proxy.system.lazy import lazy
@@ -119,9 +120,9 @@ class Candidates:
 
         value, whole = self.document.value, self._stored_plain if large else self._stored
         if is_text:
-            found = recall_text(value, whole, earlier)
+            found = unless_late(lambda: recall_text(value, whole, earlier))
         else:
-            found = Recall(value, whole, earlier, plain=self._settings.plain).find()
+            found = unless_late(Recall(value, whole, earlier, plain=self._settings.plain).find)
         if found is None:
             return None
         entry = earlier.followed_by(ref, found.entry, unchanged=found.encoding == "unchanged")
@@ -155,7 +156,8 @@ class Candidates:
     def _encoded(self) -> Encoded:
         with suppress(EncodeError):
             if not self.document.is_text:
-                return self._encode(allow_json=self.document.is_bare)
+                bare = self.document.is_bare
+                return unless_late(lambda: self._encode(allow_json=bare)) or self._plain
         return self._plain
 
     def _encode(self, *, allow_json: bool) -> Encoded:

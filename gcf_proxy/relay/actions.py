@@ -30,11 +30,14 @@ class Work:
     """Call `run` in a worker thread, and carry out the actions that it returns.
 
     Later messages wait for it unless it is `overtakable`. It keeps about `size` bytes of input.
+    What is `slow` takes turns apart from the rest. With too much work in hand, call `skip` instead.
     """
 
     run: Callable[[], list["Action"]]
     size: int = 0
     overtakable: bool = False
+    slow: bool = False
+    skip: Callable[[], list["Action"]] | None = None
 
 
 Action: TypeAlias = ToClient | ToServer | Stray | Work

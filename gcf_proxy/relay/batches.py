@@ -32,4 +32,5 @@ def relay_batch(batch: Message, relay_one: Callable[[Message], list[Action]]) ->
     if not (jobs := [action for action in actions if isinstance(action, Work)]):
         return regroup()
     only_replies = not any(field(member.body, "method") for member in members)
-    return [Work(regroup, len(batch.raw), only_replies and all(job.overtakable for job in jobs))]
+    overtakable = only_replies and all(job.overtakable for job in jobs)
+    return [Work(regroup, len(batch.raw), overtakable, any(job.slow for job in jobs))]

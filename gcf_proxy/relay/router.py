@@ -3,7 +3,8 @@
 Does no I/O. All that the relay does not rewrite leaves as the very bytes that came in.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import partial
 
 from gcf_core.values import Json
@@ -75,6 +76,11 @@ class Relay:
         """An error for each request that will now never be answered."""
         pending, self._pending = self._pending, {}
         return [ToClient(error_reply(id_, CONNECTION_CLOSED, why)) for id_ in pending]
+
+    def abandon(self) -> None:
+        """The client has gone, so work on its results can stop."""
+        for id_ in list(self._pending):
+            self._cancel(id_)
 
     def _forget_answered(self, body: Json) -> None:
         for member in body if isinstance(body, list) else [body]:
@@ -167,9 +173,13 @@ class Relay:
         """Keep the request pending until its reply has left, so that it can still be cancelled."""
         request = self._pending[id_]
 
+        def settled(run: Callable[[], list[Action]]) -> list[Action]:
+            return [*map(settle, run())]
+
         def settle(action: Action) -> Action:
             if isinstance(action, Work):
-                return Work(lambda: [*map(settle, action.run())], action.size, action.overtakable)
+                skip = action.skip and partial(settled, action.skip)
+                return replace(action, run=partial(settled, action.run), skip=skip)
             if not isinstance(action, ToClient):
                 return action
 

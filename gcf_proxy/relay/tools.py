@@ -7,13 +7,14 @@ from functools import partial
 
 from gcf_core.values import Json
 from gcf_proxy.api.calls import Call
+from gcf_proxy.api.deciding import decider, is_large
 from gcf_proxy.api.reporting import (
     Outcome,
     Reporter,
     listing_outcome,
     result_outcome,
 )
-from gcf_proxy.api.scope import Reply, Scope, decide_here
+from gcf_proxy.api.scope import Reply, Scope
 from gcf_proxy.memory.refs import SEEN
 from gcf_proxy.pipeline.file_reads import file_read
 from gcf_proxy.pipeline.jobs import Decision
@@ -119,7 +120,8 @@ class ToolTraffic:
         if call.is_answered_here:
             answer = partial(self._answer, message, request, call)
             text = call.refusal or "The stored result could not be read. Repeat its call."
-            return [Work(partial(_contained, answer, _refusal(message, text)), overtakable=True)]
+            run = partial(_contained, answer, _refusal(message, text))
+            return [Work(run, overtakable=True, slow=True)]
         if call.arguments == given.arguments:
             return [ToServer(message.raw)]
         params = {**message.params, "arguments": call.arguments}
@@ -129,7 +131,8 @@ class ToolTraffic:
         from gcf_proxy.api.answers import Answering
 
         began = time.perf_counter()
-        result, outcome = Answering(self._scope, call, default_tokenizer(), decide_here).answer()
+        decide = decider(0, lambda: request.cancelled)
+        result, outcome = Answering(self._scope, call, default_tokenizer(), decide).answer()
         return [self._deliver(_own_reply(message, result), outcome, request, began)]
 
     def _result(
@@ -148,8 +151,11 @@ class ToolTraffic:
         job = self._scope.screen(call, result) if message.faithful else Decision(reason="malformed")
         if isinstance(job, Decision):
             return send(Reply(job))
-        run = partial(_contained, lambda: send(self._scope.run(call, job)), ToClient(message.raw))
-        return [Work(run, len(message.raw), overtakable=True)]
+        size, forward = len(message.raw), ToClient(message.raw)
+        decide = decider(size, lambda: request.cancelled)
+        run = partial(_contained, lambda: send(self._scope.run(call, job, decide)), forward)
+        skip = partial(send, Reply(Decision(reason="busy")))
+        return [Work(run, size, overtakable=True, slow=is_large(size, job.settings), skip=skip)]
 
     def _deliver(
         self,

@@ -12,9 +12,10 @@ from anyio.abc import TaskGroup
 from gcf_proxy.relay import Action, Relay, Stray, ToClient, ToServer, Work
 from gcf_proxy.relay.messages import Message, parse
 
-# Past either of these, the bridge reads no more until some work is done.
-MOST_JOBS = 8
+# Past this much input in hand, results pass as they are. Each job counts for at least the second.
 MOST_JOB_BYTES = 32 << 20
+LEAST_JOB_BYTES = 64 << 10
+_THREADS = 8
 # How long a server may go on after the client's end of input, once it has answered everything.
 LINGER_SECONDS = 2.0
 # Parsing takes up to 30 ms a megabyte, which on the event loop would stall every connection.
@@ -48,8 +49,11 @@ async def bridge(client: Peer, server: Peer, relay: Relay) -> None:
 
     It also returns when the client has gone, or has ended its input and the server lingers.
     """
-    async with anyio.create_task_group() as tasks:
-        await _Bridge(client, server, relay, tasks).run()
+    try:
+        async with anyio.create_task_group() as tasks:
+            await _Bridge(client, server, relay, tasks).run()
+    finally:
+        relay.abandon()
 
 
 class _Bridge:
@@ -58,6 +62,8 @@ class _Bridge:
         self._jobs = 0
         self._job_bytes = 0
         self._job_done = anyio.Event()
+        self._quick_turns = anyio.CapacityLimiter(_THREADS)
+        self._slow_turns = anyio.CapacityLimiter(_THREADS)
 
     async def run(self) -> None:
         self._tasks.start_soon(self._serve_client)
@@ -116,23 +122,28 @@ class _Bridge:
         return True
 
     async def _start(self, work: Work) -> None:
-        while self._jobs >= MOST_JOBS or self._job_bytes >= MOST_JOB_BYTES:
+        """Waiting for room holds up the pings behind this message, so it is the last resort."""
+        while self._job_bytes >= MOST_JOB_BYTES:
+            if work.skip:
+                await self._perform(work.skip())
+                return
             await self._job_done.wait()
         self._jobs += 1
-        self._job_bytes += work.size
+        self._job_bytes += max(work.size, LEAST_JOB_BYTES)
         self._tasks.start_soon(self._job, work)
 
     async def _job(self, work: Work) -> None:
         try:
-            await self._work(work)
+            await self._work(work, self._slow_turns if work.slow else self._quick_turns)
         finally:
             self._jobs -= 1
-            self._job_bytes -= work.size
+            self._job_bytes -= max(work.size, LEAST_JOB_BYTES)
             self._job_done.set()
             self._job_done = anyio.Event()
 
-    async def _work(self, work: Work) -> None:
-        await self._perform(await anyio.to_thread.run_sync(work.run, abandon_on_cancel=True))
+    async def _work(self, work: Work, turns: anyio.CapacityLimiter | None = None) -> None:
+        actions = await anyio.to_thread.run_sync(work.run, abandon_on_cancel=True, limiter=turns)
+        await self._perform(actions)
 
 
 async def _parse_if_large(message: bytes) -> Message | None:

@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.conversation_scripts import SCRIPTS, list_then_get
 from gcf_core.values import dumps, loads
-from gcf_proxy.api.scope import decide_here
+from gcf_proxy.api.deciding import decide_here
 from tests.memory.talk import Talk, graph, jobs
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from gcf_core.partial import Conversation
 from gcf_core.partial.known import MAX_DELTA_CHAIN
-from gcf_proxy.api.scope import decide_here
+from gcf_proxy.api.deciding import decide_here
 from gcf_proxy.memory.recall import MAX_STEPS
 from gcf_proxy.memory.refs import HTTP_REF_LENGTH, recovery_ref
 from gcf_proxy.store import LocalStore

@@ -7,7 +7,7 @@ import pytest
 
 from gcf_core import choose, encode_generic
 from gcf_core.partial import compose
-from gcf_proxy.api.scope import decide_here
+from gcf_proxy.api.deciding import decide_here
 from gcf_proxy.memory.archive import Archive
 from gcf_proxy.pipeline import candidates
 from tests.memory.talk import Talk, jobs

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from gcf_proxy.relay import router
 from gcf_proxy.relay.messages import parse
 from gcf_proxy.transports import windows
-from gcf_proxy.transports.bridge import MOST_JOBS, PARSE_INLINE_BYTES, bridge
+from gcf_proxy.transports.bridge import LEAST_JOB_BYTES, MOST_JOB_BYTES, PARSE_INLINE_BYTES, bridge
 from gcf_proxy.transports.pipes import LineSplitter, MessageTooLong, frame
 from tests.relay.script import Script, compact, decoded, parcels, say, wire
 from tests.stdio.puppet import table
@@ -116,19 +116,18 @@ async def test_result_being_encoded_holds_up_neither_pings_nor_other_calls(held_
 
 
 @pytest.mark.anyio
-async def test_server_is_not_read_while_too_many_results_are_being_encoded(held_encoder):
-    client, server = Queues(), Queues()
+async def test_result_passes_as_it_is_while_too_many_are_being_encoded(held_encoder):
+    client, server, table = Queues(), Queues(), say(compact(parcels(51)))
+    most = MOST_JOB_BYTES // LEAST_JOB_BYTES
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(bridge, client, server, Script().relay)
-        for id_ in range(MOST_JOBS + 5):
-            await ask(client, server, id_, "tools/call", say(compact(parcels(51))))
-        await anyio.wait_all_tasks_blocked()
-        unread = server.incoming.statistics().current_buffer_used
-        held_encoder.set()
-        client.feed.close()
+        for id_ in range(most + 1):
+            await ask(client, server, id_, "tools/call", table)
+        await ask(client, server, "ping", "ping", {})
+        passed = [json.loads(await client.outgoing.receive()) for _ in range(2)]
+        tasks.cancel_scope.cancel()
 
-    assert unread == 4
-    assert client.outgoing.statistics().current_buffer_used == MOST_JOBS + 5
+    assert [(reply["id"], reply["result"]) for reply in passed] == [(most, table), ("ping", {})]
 
 
 @pytest.mark.anyio

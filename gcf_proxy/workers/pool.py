@@ -1,0 +1,131 @@
+"""Start workers on need, watch each job, and end those that are idle. Thread-safe."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from gcf_proxy.pipeline.jobs import Decision, Job
+from gcf_proxy.system import logs
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; from gcf_proxy.workers.child import main; main()"
+_START_SECONDS = 20
+_LOOK_SECONDS = 0.05
+# In deadlines. A worker stops encoding at the first, and has a second for what it sends instead.
+_ALLOWED = 2
+_MOST_QUEUED = 4
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _START, *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, "GCF_PROXY_NO_DOWNLOAD": "1"},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self.reusable = False
+        self.retirement: threading.Timer | None = None
+        self._due = time.monotonic() + _START_SECONDS
+        self._stopped_for = ""
+
+    def decide(self, job: Job, cancelled: Callable[[], bool]) -> Decision:
+        assert self.process.stdin and self.process.stdout
+        ready, self.reusable, done = self.reusable, False, threading.Event()
+        watchdog = threading.Thread(target=self._watch, args=(done, cancelled), daemon=True)
+        try:
+            self._due = time.monotonic() + _START_SECONDS
+            watchdog.start()
+            if not ready:
+                pickle.load(self.process.stdout)
+            self._due = time.monotonic() + _ALLOWED * job.settings.deadline
+            pickle.dump(job, self.process.stdin, pickle.HIGHEST_PROTOCOL)
+            self.process.stdin.flush()
+            reply: tuple[Decision, bool] = pickle.load(self.process.stdout)
+            decision, self.reusable = reply
+        except (OSError, EOFError, pickle.UnpicklingError):
+            if not self._stopped_for:
+                logs.warning("a worker ended, so its result goes on as it came")
+            return Decision(reason=self._stopped_for or "failed")
+        except RecursionError:
+            return Decision(reason="too_deep")
+        finally:
+            done.set()
+            watchdog.join()
+            self.reusable &= not self._stopped_for
+        return decision
+
+    def end(self) -> None:
+        self.process.kill()
+        with suppress(OSError):  # Closing its input flushes what it never read.
+            self.process.__exit__(None, None, None)
+        self.process.wait()
+
+    def _watch(self, done: threading.Event, cancelled: Callable[[], bool]) -> None:
+        while not done.wait(_LOOK_SECONDS):
+            if cancelled() or time.monotonic() > self._due:
+                self._stopped_for = "cancelled" if cancelled() else "deadline"
+                self.process.kill()
+                return
+
+
+class Pool:
+    def __init__(self, size: int, idle_seconds: float = 30) -> None:
+        self._places = threading.Semaphore(size)
+        self._idle_seconds = idle_seconds
+        self._idle: list[_Worker] = []
+        self._lock = threading.Lock()
+
+    def decide(self, job: Job, arrived: float, cancelled: Callable[[], bool]) -> Decision:
+        """Blocks. `arrived` is when the result came, by `time.monotonic`."""
+        give_up = arrived + _MOST_QUEUED * job.settings.deadline
+        while not self._places.acquire(timeout=_LOOK_SECONDS):
+            if cancelled() or time.monotonic() > give_up:
+                return Decision(reason="cancelled" if cancelled() else "busy")
+        try:
+            if cancelled():
+                return Decision(reason="cancelled")
+            worker = self._take() or _Worker()
+            try:
+                return worker.decide(job, cancelled)
+            finally:
+                self._put_back(worker)
+        finally:
+            self._places.release()
+
+    def _take(self) -> _Worker | None:
+        with self._lock:
+            while self._idle:
+                worker = self._idle.pop()
+                assert worker.retirement
+                worker.retirement.cancel()
+                if worker.process.poll() is None:
+                    return worker
+                worker.end()
+        return None
+
+    def _put_back(self, worker: _Worker) -> None:
+        if not worker.reusable:
+            worker.end()
+            return
+        worker.retirement = threading.Timer(self._idle_seconds, self._retire, [worker])
+        worker.retirement.daemon = True
+        with self._lock:
+            self._idle.append(worker)
+            worker.retirement.start()
+
+    def _retire(self, worker: _Worker) -> None:
+        with self._lock:
+            if worker not in self._idle:
+                return
+            self._idle.remove(worker)
+        worker.end()
+
+
+# One for the process, however many clients it serves.
+POOL = Pool(min(os.cpu_count() or 1, 8))
