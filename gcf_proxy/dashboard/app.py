@@ -21,10 +21,12 @@ from gcf_proxy.ledger.views import page
 from gcf_proxy.tokens.tokenizer import default_tokenizer
 
 _MAX_LINES = 30
+_LATEST = {"work": Scope(latest="work"), "last": Scope(latest="session")}
 _ASSETS = {
     "/": ("index.html", "text/html"),
     "/dashboard.css": ("dashboard.css", "text/css"),
     "/savings.js": ("savings.js", "text/javascript"),
+    "/patch.js": ("patch.js", "text/javascript"),
     "/playground.js": ("playground.js", "text/javascript"),
     "/icon.svg": ("icon.svg", "image/svg+xml"),
 }
@@ -40,11 +42,7 @@ def create_app(ledger: Path) -> ASGIApp:
         period, price = request.query_params.get("since", "all"), request.query_params.get("price")
         try:
             # Whole minutes, so that polling an idle ledger finds the same answer in the cache.
-            scope = (
-                Scope(latest="session")
-                if period == "last"
-                else Scope(parse_since(period) // 60 * 60)
-            )
+            scope = _LATEST.get(period) or Scope(parse_since(period) // 60 * 60)
             html = body(scope, parse_price(price) if price else None, revision(ledger))
         except ValueError as error:
             return PlainTextResponse(str(error), 400)

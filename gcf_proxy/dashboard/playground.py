@@ -1,4 +1,4 @@
-"""Turn pasted JSON or GCF into the playground's panes, or into an error with its line."""
+"""Turn pasted data or GCF into the playground's panes, or into an error with its place."""
 
 import json
 
@@ -6,9 +6,9 @@ from gcf_core.errors import DecodeError, EncodeError
 from gcf_core.reading import decode_value, looks_like_gcf
 from gcf_core.values import Json, dumps
 from gcf_proxy.api.documents import document_in
-from gcf_proxy.api.formats import write_as
+from gcf_proxy.api.formats import Written, write_as
+from gcf_proxy.dashboard import mistakes
 from gcf_proxy.pipeline.document import Document
-from gcf_proxy.system.textfiles import cause_of
 from gcf_proxy.tokens.tokenizer import Tokenizer
 
 MAX_BYTES = 1_000_000
@@ -22,20 +22,30 @@ def convert(text: str, tokenizer: Tokenizer) -> dict[str, Json]:
     try:
         document = Document(decode_value(text)) if is_gcf else document_in(text)
     except DecodeError as error:
-        return failure(f"{error.detail} ({error.code})", error.line)
-    except json.JSONDecodeError as error:
-        return failure(f"not valid JSON at column {error.colno}: {cause_of(error)}", error.lineno)
-    except EncodeError as error:
-        return failure(f"GCF cannot carry this JSON: {error}")
+        return {"error": mistakes.in_gcf(text, error)._asdict()}
+    except (json.JSONDecodeError, EncodeError) as error:
+        return {"error": mistakes.in_json(text, error)._asdict()}
     if len(dumps(document.value)) > _MAX_DECODED:
         return failure("this decodes to too much to show here. Use gcf-proxy decode.")
-    formats = write_as(("json", "minified", "toon", "default"), document, tokenizer)
+    formats = write_as(("json", "minified", "toon"), document, tokenizer)
+    if is_gcf:
+        formats.append(Written("default", text, tokenizer.count(text), "pasted"))
+    else:
+        formats += write_as(["default"], document, tokenizer)
     return {
-        "read_as": "GCF" if is_gcf else "JSON",
+        "read_as": "GCF" if is_gcf else _notation(text),
         "tokenizer": tokenizer.name,
         "formats": {written.name: written._asdict() for written in formats},
     }
 
 
-def failure(message: str, line: int | None = None) -> dict[str, Json]:
-    return {"error": {"message": message, "line": line}}
+def _notation(text: str) -> str:
+    try:
+        json.loads(text, parse_int=len)
+    except ValueError:
+        return "data in another notation"
+    return "JSON"
+
+
+def failure(message: str) -> dict[str, Json]:
+    return {"error": mistakes.Mistake(message)._asdict()}

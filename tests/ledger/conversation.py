@@ -10,6 +10,13 @@ from pathlib import Path
 from tests.needs import PROXY
 
 SERVER = [sys.executable, str(Path(__file__).with_name("replay_server.py"))]
+PROSE = [{"tool": "log", "arguments": {}, "text": f"Step {n} is done. " * 40} for n in range(7)]
+
+
+def save(tmp_path, calls):
+    path = tmp_path / "builds.jsonl"
+    path.write_text("".join(json.dumps(call) + "\n" for call in calls))
+    return path
 
 
 class Client:

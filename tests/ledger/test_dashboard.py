@@ -3,13 +3,16 @@
 import http.client
 import json
 import subprocess
+import time
 from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
 
 from gcf_proxy.cli import dashboard as command
-from gcf_proxy.ledger.database import ledger_path
+from gcf_proxy.ledger.database import ledger_path, writing
+from gcf_proxy.ledger.writer import prune
+from tests.ledger.conversation import PROSE, connect, save
 from tests.ledger.helpers import HOSTILE_NAMES, call, output, write
 from tests.needs import PROXY, program
 
@@ -57,7 +60,7 @@ def browser():
 def page(browser, url):
     """A page that fails its test on any script error, blocked asset or outside request."""
     faults = []
-    with browser.new_context() as context:
+    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda note: "Content Security" in note.text and faults.append(note))
@@ -99,14 +102,20 @@ def test_another_host_or_origin_is_refused(url, headers):
     [
         (b'{\n"a": 1,\n"b": }', "not valid JSON", 3),
         (b"[1,\n// note\n2]", "no comments", 2),
-        (b'{"a": 1, "a": 2}', "appears twice", None),
-        (b'"\\ud800"', "surrogate", None),
+        (b'{"a": 1, "a": 2}', "appears twice", 1),
+        (b'"\\ud800"', "surrogate", 1),
+        (b'{"a": {"b": 1},\n"b": "\\"a\\": {",\n"\\u0061": 2}', "appears twice", 3),
+        (b"GFC profile=generic\n## rows [2]{a,b}\n1|2\n3|4", "header is mistyped", 1),
+        (b"\n```\ngcf profile=generic\na=1\n```", "header is mistyped", 3),
+        (b"GCF profile generic\na=1", "header is mistyped", 1),
+        (b"## rows [2]{a,b}\n1|2\n3|4", "GCF with no header", 1),
+        (b"name=depot\n## rows [1]{a,b}\n1|2", "GCF with no header", 1),
         (b"[" * 5000, "nested", None),
         (b"\xff", "UTF-8", None),
         (b" " * 1_000_001, "1 MB", None),
         (b"```\nGCF profile=generic\na=1\na=2\n```", "duplicate", 4),
     ],
-    ids=range(8),
+    ids=range(14),
 )
 def test_bad_pasted_text_gets_its_cause(url, body, cause, line):
     error = json.loads(request(url, "/convert", body)[1])["error"]
@@ -130,8 +139,96 @@ def test_savings_appear_live_and_follow_the_controls(page, url):
     page.select_option("#since", "last")
     page.fill("#price", "100")
     page.locator(".tiles strong", has_text="$0.30").wait_for()
+    page.reload()
+    page.locator(".tiles strong", has_text="$0.30").wait_for()
+    assert (page.input_value("#since"), page.input_value("#price")) == ("last", "100")
+
     page.fill("#price", "<b>")
     page.get_by_text("'<b>' is not a price").wait_for()
+    write(call(session="third", server_tokens=7500))
+    page.locator(".tiles strong", has_text="7,000").wait_for()
+    assert page.inner_text("#live") == "Live"
+
+
+def test_a_session_that_stays_open_and_returns_only_prose_appears(page, url, tokens, tmp_path):
+    page.goto(url)
+    with connect(save(tmp_path, PROSE)) as client:
+        for _ in PROSE:
+            client.call("log", {})
+        page.get_by_text("Tokens by o200k_base").wait_for()
+        sent = sum(tokens(each["text"]) for each in PROSE)
+        row = page.locator("[data-key='By tool'] tr", has_text="log")
+        row.filter(has_text=f"log7{sent:,}").wait_for()
+
+
+def test_an_empty_period_says_so_and_totals_follow_pruning(page, url):
+    write(call(time=time.time() - 9 * 86400), call(time=time.time() - 8 * 86400, server_tokens=700))
+    page.goto(url + "?since=7d")
+    assert "install" not in page.locator(".empty", has_text="in this period").inner_text()
+
+    page.select_option("#since", "all")
+    page.locator(".tiles strong", has_text="700").wait_for()
+    with writing(ledger_path()) as db:
+        prune(db, time.time(), keep_rows=1)
+    page.locator(".tiles strong", has_text="200").wait_for()
+
+
+def busy_ledger():
+    names = {"server": "github-mcp-server", "client": "gemini-cli-mcp-client", "cut": "averted"}
+    sizes = {"server_tokens": 12_345_678, "minified_tokens": 9_876_543, "session": "0f" * 8}
+    write(*(call(tool=f"list_pull_request_reviews_{n:03}", **names, **sizes) for n in range(108)))
+    write(call(encoding="listing", delivered_tokens=1200))
+
+
+def both_pages(url, tmp_path, capsys):
+    output(capsys, "--since=all", "--price=3", "--html", str(tmp_path / "report.html"))
+    return url + "?price=3", (tmp_path / "report.html").as_uri()
+
+
+def test_the_saved_column_stays_on_a_narrow_screen(page, url, tmp_path, capsys):
+    busy_ledger()
+    for address in both_pages(url, tmp_path, capsys):
+        page.goto(address)
+        page.locator("td").first.wait_for()
+        for width in (375, 600, 1000):
+            page.set_viewport_size({"width": width, "height": 800})
+            boxes = [cell.bounding_box() for cell in page.locator("th:text-is('Saved')").all()]
+            assert [box["x"] + box["width"] < width - 20 for box in boxes] == [True, True]
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_folded_rows_open_and_orange_has_a_legend(page, url, tmp_path, capsys):
+    busy_ledger()
+    for address in both_pages(url, tmp_path, capsys):
+        page.goto(address)
+        last, fold = page.get_by_text("reviews_107"), page.locator("summary", has_text="more")
+        fold.focus()
+        assert not last.is_visible()
+        page.keyboard.press("Enter")
+        assert last.is_visible()
+
+        key = page.locator(".pair .legend", has_text="added by the proxy").locator("i.cost")
+        colour = page.locator("rect.cost").first.evaluate("bar => getComputedStyle(bar).fill")
+        assert key.evaluate("key => getComputedStyle(key).backgroundColor") == colour
+
+
+def test_a_new_call_keeps_scroll_focus_and_open_rows(page, url):
+    busy_ledger()
+    page.set_viewport_size({"width": 200, "height": 600})
+    page.goto(url + "?price=3")
+    page.locator("summary").focus()
+    page.keyboard.press("Enter")
+    table = page.locator(".scroll").first
+    table.evaluate("table => table.scrollLeft = 20")
+    top = page.locator("summary").bounding_box()["y"]
+
+    # A second day adds a card above the table.
+    write(call(tool="late", time=time.time() - 86400))
+    page.get_by_text("Tokens a day").wait_for()
+
+    assert table.evaluate("table => table.scrollLeft") == 20
+    assert page.locator("details[open] summary:focus").inner_text() == "(81 more)"
+    assert page.locator("summary").bounding_box()["y"] == pytest.approx(top, abs=2)
 
 
 def test_a_damaged_ledger_is_explained(page, url):
@@ -143,9 +240,8 @@ def test_a_damaged_ledger_is_explained(page, url):
 
 def test_hostile_names_stay_text_in_the_dashboard_and_the_report(page, url, tmp_path, capsys):
     write(*(call(tool=name, server=name, client=name, session=name) for name in HOSTILE_NAMES))
-    output(capsys, "--since=all", "--html", str(tmp_path / "report.html"))
 
-    for address in (url, (tmp_path / "report.html").as_uri()):
+    for address in both_pages(url, tmp_path, capsys):
         page.goto(address)
         page.locator("td").first.wait_for()
         assert set(HOSTILE_NAMES[:2]) <= set(page.locator("td").all_text_contents())
@@ -173,6 +269,7 @@ def test_the_playground_marks_the_line_of_an_error_and_shows_markup_as_text(page
     page.fill("#source", "GCF profile=generic\n## rows [2]{a,b}\n1|2\n3\n")
 
     assert page.locator("#error:visible").inner_text().startswith("Line 4: ")
+    assert page.inner_text("#excerpt") == "3"
     mark, numbers = (page.locator(name).bounding_box() for name in ("#mark", "#numbers"))
     assert mark["y"] - numbers["y"] == pytest.approx(3 * numbers["height"] / 5)
 
@@ -180,3 +277,44 @@ def test_the_playground_marks_the_line_of_an_error_and_shows_markup_as_text(page
     page.get_by_text("Read as JSON").wait_for()
     assert page.locator("main img, main script, #error:visible, #mark:visible").count() == 0
     assert json.loads(page.locator("#panes pre").first.text_content()) == HOSTILE_NAMES[:2]
+
+
+def test_an_error_in_one_long_line_is_shown_in_an_excerpt(page, url):
+    text = json.dumps({f"key{n}": n for n in range(500)}).replace("key300", "key7")
+    page.goto(url + "#playground")
+    page.fill("#source", text)
+
+    column = text.rindex('"key7"') + 1
+    assert page.locator("#error:visible").inner_text().startswith(f"Line 1, column {column}: ")
+    assert page.inner_text("#excerpt mark") == '"key7"'
+    assert '299, "key7": 300' in page.inner_text("#excerpt")
+    assert len(page.inner_text("#excerpt")) < 100
+
+
+def test_a_pane_is_copied_exactly_by_its_button_and_by_the_keyboard(page, url):
+    value = {"price": "1\u00a0000 kr"}
+    page.goto(url + "#playground")
+    page.fill("#source", json.dumps(value))
+    page.get_by_label("Copy JSON").click()
+    page.get_by_text("Copied").wait_for()
+    assert json.loads(page.evaluate("navigator.clipboard.readText()")) == value
+
+    toon = page.locator("[data-format=toon] pre")
+    toon.press("ControlOrMeta+a")
+    toon.press("ControlOrMeta+c")
+    assert page.evaluate("navigator.clipboard.readText()") == toon.text_content()
+    assert "\u00a0" in toon.text_content()
+
+
+def test_pasted_gcf_is_counted_as_it_is_and_a_sample_does_not_destroy_it(page, url, tokens):
+    pasted = "GCF profile=generic\n## rows [2]{a,b}\n1|2\n3|4\n"
+    page.goto(url + "#playground")
+    page.fill("#source", pasted)
+    page.get_by_text("as pasted").wait_for()
+    assert page.text_content("[data-format=default] pre") == pasted
+    assert page.inner_text("[data-format=default] b") == f"{tokens(pasted)} tokens"
+
+    page.dblclick("#sample")
+    assert "issues" in page.input_value("#source")
+    page.click("#restore")
+    assert page.input_value("#source") == pasted

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from gcf_proxy.ledger.database import ledger_path
-from tests.ledger.conversation import connect
+from tests.ledger.conversation import PROSE, connect, save
 from tests.ledger.helpers import HOSTILE_NAMES, as_json, column, eventually, output
 
 
@@ -32,12 +32,6 @@ def job_conversation():
         {"tool": "log", "arguments": {}, "text": "Started. " * 100},
         {"tool": "read", "arguments": {"path": "jobs.json"}, "text": listings[0]},
     ]
-
-
-def save(tmp_path, calls):
-    path = tmp_path / "builds.jsonl"
-    path.write_text("".join(json.dumps(call) + "\n" for call in calls))
-    return path
 
 
 def check_replay(path, tokens, tmp_path, capsys):
@@ -97,9 +91,6 @@ def play(path, calls, *options, **keywords):
     with connect(path, *options, **keywords) as client:
         texts = [client.call(call["tool"], call["arguments"])[0] for call in calls]
         return texts, client.finish()
-
-
-PROSE = [{"tool": "log", "arguments": {}, "text": f"Step {n} is done. " * 40} for n in range(7)]
 
 
 @pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="reads /proc")

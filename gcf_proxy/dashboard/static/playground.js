@@ -2,11 +2,14 @@
 
 const LINE_HEIGHT = 18;
 const TYPING_MS = 200;
+const COPIED_MS = 1500;
 const byId = (id) => document.getElementById(id);
 const source = byId("source");
 const panes = [...document.querySelectorAll("[data-format]")];
 let latest = 0;
 let timer;
+// What each "Load a sample" replaced, the latest last.
+const setAside = [];
 
 function sample() {
   const tasks = ["Retry failed uploads", "Cache the search index", "Fix the date picker", "Trim the bundle"];
@@ -34,7 +37,10 @@ function showError(error) {
   byId("error").hidden = !error;
   byId("mark").hidden = !error?.line;
   if (!error) return;
-  byId("error").textContent = `${error.line ? `Line ${error.line}` : "Error"}: ${error.message}`;
+  const place = `Line ${error.line}${error.column ? `, column ${error.column}` : ""}`;
+  byId("error").firstElementChild.textContent = `${error.line ? place : "Error"}: ${error.message}`;
+  byId("excerpt").hidden = !error.excerpt?.join("");
+  error.excerpt?.forEach((part, index) => (byId("excerpt").children[index].textContent = part));
   if (!error.line) return;
   const top = (error.line - 1) * LINE_HEIGHT;
   byId("mark").style.top = `${top}px`;
@@ -59,6 +65,7 @@ function showFormats({ formats, read_as, tokenizer }) {
     pane.querySelector("b").textContent = tokens == null ? "" : `${tokens.toLocaleString("en")} tokens`;
     pane.querySelector("p").textContent = format ? describe(format, formats.minified.tokens) : "";
     pane.querySelector("pre").textContent = format?.text ?? "";
+    pane.querySelector("button").disabled = !format?.text;
     pane.querySelector("i").style.width = tokens ? `${(100 * tokens) / Math.max(...counts)}%` : "0";
     pane.classList.toggle("cheapest", tokens === Math.min(...counts));
   }
@@ -80,12 +87,50 @@ function edited(pasted) {
   timer = setTimeout(update, TYPING_MS, pasted);
 }
 
+function replaceSource(text) {
+  source.value = text;
+  byId("restore").hidden = !setAside.length;
+  edited(true);
+}
+
+function makeCopyable(pane) {
+  const [button, pre] = ["button", "pre"].map((name) => pane.querySelector(name));
+  const selectAll = () => getSelection().selectAllChildren(pre);
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(pre.textContent);
+      button.textContent = "Copied";
+    } catch {
+      selectAll();
+      button.textContent = "Selected: now copy";
+    }
+    setTimeout(() => (button.textContent = "Copy"), COPIED_MS);
+  });
+  pre.addEventListener("keydown", (event) => {
+    if (event.key !== "a" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    selectAll();
+  });
+  // The browser's own copy turns no-break spaces into spaces, which would change the data.
+  pre.addEventListener("copy", (event) => {
+    const range = getSelection().getRangeAt(0);
+    if (!pre.contains(range.commonAncestorContainer)) return;
+    event.clipboardData.setData("text/plain", range.toString());
+    event.preventDefault();
+  });
+}
+
 source.addEventListener("input", (event) => edited(event.inputType === "insertFromPaste"));
 source.addEventListener("scroll", () => {
   byId("backdrop").style.transform = `translateY(${-source.scrollTop}px)`;
 });
 byId("sample").addEventListener("click", () => {
-  source.value = sample();
-  edited(true);
+  if (source.value.trim() && source.value !== sample()) setAside.push(source.value);
+  replaceSource(sample());
 });
+byId("restore").addEventListener("click", () => {
+  replaceSource(setAside.pop());
+  source.focus();
+});
+panes.forEach(makeCopyable);
 edited(true);

@@ -6,16 +6,31 @@ Every name passes through `_text`.
 
 import base64
 import hashlib
+from collections.abc import Iterable
 from datetime import date, timedelta
 from html import escape
 from importlib.resources import files
+from itertools import islice
 
-from gcf_proxy.ledger.report import GROUPINGS, Line, Report, Totals
+from gcf_proxy.ledger.report import Line, NoGain, Report, Totals
 from gcf_proxy.ledger.views import words
 from gcf_proxy.ledger.views.advice import sentence
 from gcf_proxy.ledger.views.words import dollars, share, visible
 
 CHART_DAYS = 90
+MAX_FOLDED = 500
+# On a narrow screen spare columns go, and then minor ones.
+_COLUMN_STYLES = {
+    **dict.fromkeys(("Server", "Tool", "Started", "Day", "Why"), "name"),
+    **dict.fromkeys(("Sent", "Minified", "Delivered"), "spare"),
+    **dict.fromkeys(("Calls", "% of shown"), "minor"),
+    "Session": "name spare",
+    "Client": "name minor",
+    "": "chart",
+}
+
+# A row's HTML, by heading.
+_Cells = dict[str, str]
 
 
 def stylesheet() -> str:
@@ -57,26 +72,27 @@ def as_body(report: Report, max_lines: int) -> str:
     parts = [
         f'<p class="muted">{_text(report.title)}. {escape(" ".join(words.notes(report)))}</p>',
         _tiles(report),
-        '<div class="pair">',
+        '<div class="pair" data-key="pair">',
         _card("Tokens", _bars(sizes)),
-        _card("Where the saving came from", _bars(sources)),
+        _card("Where the saving came from", _bars(sources), _SAVED_OR_ADDED),
         "</div>",
     ]
     if len(days := report.lines.get("day", [])) > 1:
         parts.append(_card("Tokens a day", _day_chart(days), _LEGEND))
     for by, lines in report.lines.items():
         if by != "day" or len(lines) > 1:
-            table = _lines(report, by, words.shortened(report, by, max_lines))
+            table = _lines(report, by, max_lines)
             parts.append(_card(f"By {by}", table, _LEGEND))
     if report.no_gain:
         parts.append(_card("Tools that gain nothing", _no_gain(report, max_lines)))
     if report.advice:
         items = "".join(f"<li>{_with_code(sentence(entry))}</li>" for entry in report.advice)
         parts.append(_card("Advice", f"<ul>{items}</ul>"))
-    return "\n".join(parts)
+    return "".join(parts)
 
 
-_LEGEND = '<span class="legend"><i class="delivered"></i>delivered<i class="saved"></i>saved</span>'
+_SAVED_OR_ADDED = '<i class="saved"></i>saved<i class="cost"></i>added by the proxy'
+_LEGEND = f'<i class="delivered"></i>delivered{_SAVED_OR_ADDED}'
 
 
 def _text(name: str) -> str:
@@ -88,8 +104,9 @@ def _with_code(text: str) -> str:
     return "".join(f"<code>{part}</code>" if index % 2 else part for index, part in parts)
 
 
-def _card(title: str, content: str, aside: str = "") -> str:
-    return f'<section class="card"><h2>{title}{aside}</h2>{content}</section>'
+def _card(title: str, content: str, legend: str = "") -> str:
+    heading = f'<h2>{title}<span class="legend">{legend}</span></h2>'
+    return f'<section class="card" data-key="{title}">{heading}{content}</section>'
 
 
 def _tiles(report: Report) -> str:
@@ -181,33 +198,53 @@ def _day_chart(days: list[Line]) -> str:
     )
 
 
-def _row(tag: str, names: list[str], figures: list[str], chart: str | None = None) -> str:
-    cells = [f'<{tag} class="name">{name}</{tag}>' for name in names]
-    cells += [f"<{tag}>{figure}</{tag}>" for figure in figures]
-    if chart is not None:
-        cells.append(f'<{tag} class="chart">{chart}</{tag}>')
-    return f"<tr>{''.join(cells)}</tr>"
+def _row(cells: _Cells, tag: str = "td", style: str = "") -> str:
+    """Each cell takes its class from its heading."""
+    row = "".join(
+        f'<{tag} class="{_COLUMN_STYLES.get(heading, "")}">{cell}</{tag}>'
+        for heading, cell in cells.items()
+    )
+    return f'<tr class="{style}">{row}</tr>'
 
 
-def _table(rows: list[str]) -> str:
-    return f'<div class="scroll"><table>{"".join(rows)}</table></div>'
+def _table(rows: list[_Cells], folds: list[str], headings: Iterable[str]) -> str:
+    head = _row({heading: heading for heading in headings}, "th")
+    body = f"<thead>{head}</thead><tbody>{''.join(map(_row, rows))}</tbody>{''.join(folds)}"
+    return f'<div class="scroll"><table>{body}</table></div>'
 
 
-def _lines(report: Report, by: str, lines: list[Line]) -> str:
-    split, scale = len(GROUPINGS[by]), _scale(lines)
-    headings = list(words.columns(report, by, lines[0]))
-    rows = [_row("th", headings[:split], headings[split:], "")]
-    for line in lines:
-        cells = [*map(_text, words.columns(report, by, line).values())]
-        rows.append(_row("td", cells[:split], cells[split:], _bar(scale, *_segments(line.totals))))
-    return _table(rows)
+def _fold(kind: str, summary: _Cells, members: Iterable[_Cells], count: int) -> str:
+    """A row that opens to show its members, which the stylesheet does with no script."""
+    first = next(iter(summary))
+    opener = f"<details><summary>{summary[first]}</summary></details>"
+    rows = [_row(summary | {first: opener})]
+    rows += [_row(member, style="folded") for member in islice(members, MAX_FOLDED)]
+    if count > MAX_FOLDED:
+        rest = f"({count - MAX_FOLDED:,} more, which <code>gcf-proxy report --json</code> lists)"
+        rows.append(f'<tr class="folded"><td class="name" colspan="3">{rest}</td></tr>')
+    return f'<tbody data-key="{kind}">{"".join(rows)}</tbody>'
+
+
+def _lines(report: Report, by: str, max_lines: int) -> str:
+    lines, folds = words.shortened(report.lines[by], by, max_lines)
+    shown = [*lines, *(fold.line for fold in folds)]
+    scale = _scale(shown)
+
+    def cells(line: Line) -> _Cells:
+        texts = {heading: _text(cell) for heading, cell in words.columns(report, by, line).items()}
+        return texts | {"": _bar(scale, *_segments(line.totals))}
+
+    folded = [_fold(f.kind, cells(f.line), map(cells, f.members), len(f.members)) for f in folds]
+    return _table([*map(cells, lines)], folded, cells(shown[0]))
 
 
 def _no_gain(report: Report, max_lines: int) -> str:
-    rows = [_row("th", ["Server", "Tool", "Why"], ["Calls", "Sent"])]
-    for entry in report.no_gain[:max_lines]:
-        names = [_text(entry.server), _text(entry.tool), _text(words.why(entry))]
-        rows.append(_row("td", names, [f"{count:,}" for count in entry.totals[:2]]))
-    if len(report.no_gain) > max_lines:
-        rows.append(_row("td", [f"({len(report.no_gain) - max_lines:,} more)", "", ""], ["", ""]))
-    return _table(rows)
+    def cells(entry: NoGain) -> _Cells:
+        names = {"Server": entry.server, "Tool": entry.tool, "Why": words.why(entry)}
+        counts = {"Calls": f"{entry.totals.calls:,}", "Sent": f"{entry.totals.server_tokens:,}"}
+        return {heading: _text(name) for heading, name in names.items()} | counts
+
+    rows, rest = [*map(cells, report.no_gain[:max_lines])], report.no_gain[max_lines:]
+    summary = dict.fromkeys(rows[0], "") | {"Server": f"({len(rest):,} more)"}
+    folds = [_fold("more", summary, map(cells, rest), len(rest))] if rest else []
+    return _table(rows, folds, summary)

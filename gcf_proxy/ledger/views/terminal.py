@@ -76,7 +76,8 @@ def _headline(report: Report) -> Text:
 
 
 def _lines(report: Report, by: str, width: int) -> Table:
-    lines = [*words.shortened(report, by, MAX_LINES), Line(("Total",), report.total)]
+    lines, folds = words.shortened(report.lines[by], by, MAX_LINES)
+    lines = [*lines, *(fold.line for fold in folds), Line(("Total",), report.total)]
     rows = [words.columns(report, by, line) for line in lines]
     widths = {
         heading: max(len(heading), *(cell_len(row[heading]) for row in rows)) + 2

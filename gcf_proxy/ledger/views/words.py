@@ -1,6 +1,7 @@
 """The labels and number formats that the terminal and HTML views share."""
 
 from itertools import zip_longest
+from typing import NamedTuple
 
 from gcf_proxy.ledger.report import GROUPINGS, LISTING_TOOL, Line, NoGain, Report, add_up
 
@@ -124,20 +125,31 @@ def columns(report: Report, by: str, line: Line) -> dict[str, str]:
     return cells
 
 
-def shortened(report: Report, by: str, limit: int) -> list[Line]:
-    """The lines worth reading, and then lines that stand for the rest, so that totals hold."""
-    lines = report.lines[by]
-    folded = []
+class Fold(NamedTuple):
+    """A line that stands for others, so that totals hold."""
+
+    kind: str
+    line: Line
+    members: list[Line]
+
+
+def shortened(lines: list[Line], by: str, limit: int) -> tuple[list[Line], list[Fold]]:
+    """The lines worth reading, and folds of the rest."""
+
+    def fold(kind: str, members: list[Line], *names: str) -> Fold:
+        return Fold(kind, Line(names, add_up([line.totals for line in members])), members)
+
+    folds = []
     # Clients start every configured server, so lines with only a tool list can be the majority.
     if by in ("tool", "session") and len(idle := [x for x in lines if not x.totals.calls]) > 1:
         lines = [line for line in lines if line.totals.calls]
         count = f"{len(idle):,}"
         names = (f"({count} servers)", LISTING_TOOL) if by == "tool" else (f"({count} idle)",)
-        folded = [Line(names, add_up([line.totals for line in idle]))]
+        folds = [fold("idle", idle, *names)]
     if len(lines) > limit:
         lines, rest = lines[: limit - 1], lines[limit - 1 :]
-        folded.insert(0, Line((f"({len(rest):,} more)",), add_up([line.totals for line in rest])))
-    return lines + folded
+        folds.insert(0, fold("more", rest, f"({len(rest):,} more)"))
+    return lines, folds
 
 
 def tokenizer_names(report: Report) -> list[str]:
