@@ -5,9 +5,10 @@ import argparse
 import anyio
 from mcp.client.oauth import Challenge, OAuthError
 
+from gcf_proxy.cli import remote
 from gcf_proxy.system import logs
 from gcf_proxy.transports.http.upstream.endpoint import Target
-from gcf_proxy.transports.http.upstream.oauth import authorize, token_folder, user_auth
+from gcf_proxy.transports.http.upstream.oauth import authorize, explain
 
 
 def main(argv: list[str]) -> int:
@@ -15,7 +16,7 @@ def main(argv: list[str]) -> int:
         prog="gcf-proxy login",
         description="Sign in to a remote server with OAuth, and keep the tokens for --upstream.",
     )
-    parser.add_argument("url", metavar="URL", help="the server's URL, as given to --upstream")
+    parser.add_argument("upstream", metavar="URL", help="the server's URL, as given to --upstream")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument(
         "--scope",
@@ -24,9 +25,11 @@ def main(argv: list[str]) -> int:
         help="also ask for these scopes, separated by spaces",
     )
     choice.add_argument("--forget", action="store_true", help="revoke and delete its tokens")
+    remote.add_oauth_options(parser)
+    parser.set_defaults(header=[], header_env=[])
     args = parser.parse_args(argv)
     try:
-        target = Target(args.url)
+        target = remote.target_of(args)
     except ValueError as error:
         parser.error(str(error))
     try:
@@ -35,7 +38,7 @@ def main(argv: list[str]) -> int:
         )
     except OAuthError as error:
         action = "sign out of" if args.forget else "sign in to"
-        logs.say(f"cannot {action} {target.name}: {target.redact(str(error))}")
+        logs.say(f"cannot {action} {target.name}: {target.redact(explain(error))}")
         return 1
     return 0
 
@@ -43,14 +46,21 @@ def main(argv: list[str]) -> int:
 async def _sign_in(target: Target, scopes: list[str]) -> str:
     # Given as a server's demand for more, so that the SDK keeps the scopes already granted.
     demand = {"error": "insufficient_scope", "scope": " ".join(scopes)}
-    challenge = Challenge(server_url=str(target.url), params=demand) if scopes else None
-    await authorize(user_auth(str(target.url)), challenge)
-    return f"signed in to {target.name}; the tokens are in {token_folder(str(target.url))}"
+    url = str(target.url)
+    challenge = Challenge(server_url=url, params=demand) if scopes else None
+    await authorize(await target.oauth.user_auth(url), challenge)
+    return f"signed in to {target.name}; the tokens are in {target.oauth.folder(url)}"
 
 
 async def _forget(target: Target) -> str:
     url = str(target.url)
-    if not token_folder(url).exists() or not await user_auth(url).get_tokens():
-        return f"no tokens are stored for {target.name}"
-    revoked = await user_auth(url).delete_tokens()
-    return f"{'revoked and deleted' if revoked else 'deleted'} the tokens for {target.name}"
+    outcome = f"no tokens are stored for {target.name}"
+    if target.oauth.folder(url).exists():
+        auth = await target.oauth.user_auth(url)
+        if await auth.get_tokens():
+            revoked = await auth.delete_tokens()
+            outcome = (
+                f"{'revoked and deleted' if revoked else 'deleted'} the tokens for {target.name}"
+            )
+        target.oauth.forget_issuer(url)
+    return outcome

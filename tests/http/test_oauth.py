@@ -13,6 +13,7 @@ import pytest
 
 from tests.http.fixture import wire
 from tests.http.harness import HELLO, Proxy, Service, error_of, run_proxy, text_of, tool_call
+from tests.http.mock import Mock
 
 # It always exits with 0, or Python would go on to try the machine's real browsers.
 BROWSER = """
@@ -34,23 +35,25 @@ class Authority:
         self.prompts, self.refreshes, self.rejections = 0, 0, 0
         self.declines = False
         self.needs, self.scopes = set(), set()
+        self.metadata, self.asked, self.forms, self.registrations = {}, [], [], 0
+        self.issuer = self.origin
         mock.fault = self.answer
 
     def answer(self, request):
         path, _, query = request.path.partition("?")
         match path:
             case "/resource":
-                found = {"resource": self.origin, "authorization_servers": [self.origin]}
+                found = {"resource": self.origin, "authorization_servers": [self.issuer]}
                 return request.reply(200, found)
             case "/.well-known/oauth-authorization-server":
                 names = ("authorization", "token", "registration", "revocation")
                 found = {f"{name}_endpoint": f"{self.origin}/{name}" for name in names}
                 found |= {"issuer": self.origin, "code_challenge_methods_supported": ["S256"]}
                 found |= {"response_types_supported": ["code"]}
-                return request.reply(
-                    200, found | {"token_endpoint_auth_methods_supported": ["none"]}
-                )
+                found |= {"token_endpoint_auth_methods_supported": ["none"], **self.metadata}
+                return request.reply(200, {k: v for k, v in found.items() if v is not None})
             case "/registration":
+                self.registrations += 1
                 return request.reply(201, {**request.message, "client_id": secrets.token_hex(4)})
             case "/authorization":
                 return self.authorize(request, dict(parse_qsl(query)))
@@ -67,14 +70,16 @@ class Authority:
 
     def authorize(self, request, asked):
         self.prompts += 1
+        self.asked.append(asked)
         self.scopes = set(asked.get("scope", "").split())
         code = secrets.token_hex(8)
         self.codes[code] = asked["code_challenge"]
         outcome = {"error": "access_denied"} if self.declines else {"code": code}
-        query = urlencode({**outcome, "state": asked["state"]})
+        query = urlencode({**outcome, "state": asked["state"], "iss": self.origin})
         return request.reply(302, location=f"{asked['redirect_uri']}?{query}")
 
     def grant(self, request, form):
+        self.forms.append(form)
         if form["grant_type"] == "refresh_token":
             self.refreshes += 1
             valid = form["refresh_token"] in self.refresh
@@ -180,3 +185,93 @@ def test_missing_scopes_are_named_and_login_adds_them(mock, authority, browser):
 
         assert authority.scopes == {"read", "admin", "files:write"}
         assert client.call("echo", words="in") == "echo in"
+
+
+def hello(proxy):
+    return proxy.ask(wire(id=0, method="initialize", params=HELLO))
+
+
+def test_pre_registered_client_signs_in_and_refreshes_and_its_secret_is_not_stored(
+    mock, authority, browser, proxy_home
+):
+    authority.metadata = {
+        "registration_endpoint": None,
+        "token_endpoint_auth_methods_supported": ["client_secret_post"],
+    }
+    assert "--client-id" in run_proxy("login", mock.url, BROWSER=browser).stderr
+    options = ["--client-id", "mine", "--redirect-uri", "http://localhost:0/back"]
+    options += ["--only-scopes", "read write"]
+    env = {"BROWSER": browser, "GCF_PROXY_CLIENT_SECRET": "hush-hush"}
+
+    assert run_proxy("login", mock.url, *options, **env).returncode == 0
+    authority.access.clear()
+    with Proxy("--upstream", mock.url, *options, **env) as proxy:
+        assert "result" in json.loads(hello(proxy))
+
+    (asked,) = authority.asked
+    assert (asked["client_id"], authority.scopes) == ("mine", {"read", "write"})
+    assert asked["redirect_uri"].endswith("/back")
+    assert [form["client_secret"] for form in authority.forms] == ["hush-hush"] * 2
+    assert not any(b"hush-hush" in path.read_bytes() for path in proxy_home.glob("oauth/v1/*/*"))
+    assert "revoked" in run_proxy("login", "--forget", mock.url, *options, **env).stderr
+
+
+def test_client_is_never_shown_to_an_issuer_that_the_server_names_later(mock, authority, browser):
+    login = ("login", mock.url, "--client-id", "mine")
+    assert run_proxy(*login, BROWSER=browser).returncode == 0
+    with Mock() as elsewhere:
+        other = Authority(elsewhere)
+        authority.issuer = elsewhere.origin
+
+        run_proxy(*login, BROWSER=browser)
+
+    assert (other.asked, other.forms) == ([], [])
+
+
+@pytest.mark.parametrize("supported", [True, False])
+def test_metadata_document_is_the_client_id_where_it_is_supported(
+    mock, authority, browser, supported
+):
+    document = "https://example.com/client.json"
+    authority.metadata = {
+        "client_id_metadata_document_supported": supported,
+        "authorization_response_iss_parameter_supported": True,
+    }
+    with Proxy("--upstream", mock.url, "--client-metadata", document, BROWSER=browser) as proxy:
+        assert "result" in json.loads(hello(proxy))
+
+    (asked,) = authority.asked
+    assert (asked["client_id"] == document, authority.registrations) == (supported, not supported)
+    assert asked["redirect_uri"].endswith("/cimd/callback") == supported
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [("--client-metadata", "http://example.com/c"), ("--redirect-uri", "cursor://back")],
+)
+def test_unusable_oauth_option_is_refused_at_once(mock, option, value):
+    done = run_proxy("--upstream", mock.url, option, value)
+    assert (done.returncode, mock.requests) == (2, []) and "must" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "header", ["X-Api-Key: wrong-one", "X-Acme: ${ACME_TOKEN}", "X-Acme: ak_9f8e7d6c5b4a39281706f5"]
+)
+def test_refused_key_shows_the_reason_and_starts_no_sign_in(mock, browser, header):
+    challenge = 'Bearer error="invalid_token", error_description="It expired in May"'
+    mock.fault = lambda request: request.reply(401, b"bad key", www_authenticate=challenge)
+    env = {"BROWSER": browser, "ACME_TOKEN": "wrong-one"}
+    with Proxy("--upstream", mock.url, "--header", header, **env) as proxy:
+        message = error_of(hello(proxy))["message"]
+
+    assert "bad key" in message and "It expired in May" in message and "login" not in message
+    assert {request.path for request in mock.requests} == {"/mcp"}
+
+
+def test_other_headers_leave_sign_in_on_and_a_key_may_go_with_a_token(mock, authority, browser):
+    for header in ("X-Toolsets: repos,issues", "X-Api-Key: for-the-gateway"):
+        authority.access.clear()
+        with Proxy("--upstream", mock.url, "--header", header, BROWSER=browser) as proxy:
+            assert "result" in json.loads(hello(proxy))
+
+    assert (authority.prompts, authority.refreshes) == (1, 1)

@@ -20,6 +20,7 @@ from gcf_proxy.relay.messages import error_in
 from gcf_proxy.transports.http.routing import HEADER_NAME, ToolMarks
 from gcf_proxy.transports.http.upstream.oauth import SignIn, SignInError
 from gcf_proxy.transports.http.upstream.pool import Pool
+from gcf_proxy.transports.http.upstream.registration import Registration
 
 MAX_MESSAGE_BYTES = 256 << 20
 CONNECT_SECONDS = 30
@@ -28,6 +29,9 @@ _MAX_REDIRECTS = 5
 # A shorter part of a path is more likely a word, which errors need, than a key.
 _SHORTEST_PATH_KEY = 16
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_KEY_NAME = re.compile(r"key|token|auth|secret|cred|passw|cookie|sign|jwt|(?<![a-z])pat\b", re.I)
+_KEY_VALUE = re.compile(r"^(bearer|basic|token) |\b(?=[a-z_]*\d)\w{20}", re.I)
+_REASON = re.compile(r'\berror_description="((?:[^"\\]|\\.)*)"|\berror="?([\w-]+)')
 
 Trace = Callable[[str, Mapping[str, object]], Awaitable[None]]
 
@@ -60,8 +64,12 @@ class SessionLostError(UpstreamError):
 class Target:
     """The remote server as the user named it. Raises ValueError for a bad URL or header."""
 
-    def __init__(self, url: str, headers: Iterable[str] = ()) -> None:
-        self._secrets: set[str] = set()
+    def __init__(
+        self, url: str, headers: Iterable[str] = (), oauth: Registration | None = None
+    ) -> None:
+        self.oauth = oauth or Registration()
+        self.has_key = False
+        self._secrets = {self.oauth.secret or ""}
         self.url = _read_url(self._expand(url.strip()))
         self.headers = dict(map(self._read_header, headers))
         # Some services put a key in the path or query, so only this much is ever shown.
@@ -82,7 +90,9 @@ class Target:
         name, colon, value = (part.strip() for part in line.partition(":"))
         if not colon or not HEADER_NAME.fullmatch(name):
             raise ValueError("--header takes 'Name: value', as in 'Authorization: Bearer ${TOKEN}'")
+        names = " ".join([name, *_VARIABLE.findall(value)])
         value = self._expand(value).strip()
+        self.has_key |= holds_key(names, value)
         if not value.isprintable():
             raise ValueError(
                 f"the value of --header {name} holds a line break or control character"
@@ -98,6 +108,11 @@ class Target:
             return value
 
         return _VARIABLE.sub(value_of, text)
+
+
+def holds_key(name: str, value: str) -> bool:
+    """Whether a header looks like a key, and not like a choice of tenant or tool set."""
+    return bool(_KEY_NAME.search(name) or _KEY_VALUE.search(value))
 
 
 def _read_url(text: str) -> httpx2.URL:
@@ -199,6 +214,8 @@ class Endpoint:
             text += f", a redirect to {place}. Give --upstream the final URL"
         elif body and media_type(response) != "text/html":
             text += ": " + " ".join(self.target.redact(body.decode(errors="replace")).split())[:300]
+        if reason := _reason_in(response.headers.get("www-authenticate", "")):
+            text += f" ({self.target.redact(reason)[:300]})"
         return StatusError(text, response, body)
 
     def _cause(self, error: BaseException) -> str:
@@ -214,6 +231,10 @@ class Endpoint:
         return self.target.redact(str(error)).rstrip(".") or type(error).__name__
 
 
+def _reason_in(challenge: str) -> str:
+    return ": ".join(description or code for description, code in _REASON.findall(challenge))
+
+
 _DEFAULT_HEADERS = {"user-agent": f"gcf-proxy/{__version__}", "accept-encoding": "gzip"}
 # Only connecting has a deadline: a tool may take as long as its client is willing to wait.
 _TIMEOUTS = httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict()
@@ -223,8 +244,9 @@ _TIMEOUTS = httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict()
 async def open_endpoint(target: Target, *, browser: bool) -> AsyncIterator[Endpoint]:
     """`browser` says whether a sign-in may open one."""
     async with aclosing(Pool()) as pool, anyio.create_task_group() as tasks:
-        sign_in = None if target.has_credentials else SignIn(str(target.url), tasks, browser)
-        yield Endpoint(target, pool, sign_in)
+        keyed = target.has_key and not target.oauth.configured
+        sign_in = SignIn(str(target.url), target.oauth, tasks, browser=browser, keyed=keyed)
+        yield Endpoint(target, pool, None if target.has_credentials else sign_in)
         tasks.cancel_scope.cancel()
 
 

@@ -1,15 +1,11 @@
-"""OAuth for a remote server, through the SDK, which is imported only once a server asks for it.
+"""OAuth for a remote server, through the SDK, which is imported only once a server asks for it."""
 
-Each server has a private folder of tokens, which any number of proxies may share.
-"""
-
-import hashlib
 import shlex
 import subprocess
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import anyio
@@ -17,31 +13,30 @@ import httpx2
 from anyio.abc import TaskGroup
 
 from gcf_proxy.system import logs
-from gcf_proxy.system.home import home
 from gcf_proxy.transports.http.routing import VERSION
+from gcf_proxy.transports.http.upstream.registration import Registration
 
 if TYPE_CHECKING:
-    from mcp.client.oauth import Challenge, UserAuth
+    from mcp.client.oauth import Challenge, OAuthError, UserAuth
 
 # Enough for: no token, a stored one, a refreshed one, and one with wider scopes.
 _MAX_ATTEMPTS = 4
-_FORMAT = "v1"
 
 
 class SignInError(Exception):
     """The text continues a sentence that starts with the server's name."""
 
 
-def token_folder(url: str) -> Path:
-    return home() / "oauth" / _FORMAT / hashlib.sha256(url.encode()).hexdigest()[:32]
+def explain(error: "OAuthError") -> str:
+    """The SDK's words, unless they speak of its own settings where we have options."""
+    from mcp.client.oauth import PreRegistrationRequiredError
 
-
-def user_auth(url: str) -> "UserAuth":
-    from mcp.client.oauth import BrowserAuth, FileOAuthStore
-
-    # A key kept beside the file would protect nothing; the folder's permissions do.
-    store = FileOAuthStore(token_folder(url), encryption_key=None)
-    return BrowserAuth("gcf-proxy", store=store).for_server(url)
+    if isinstance(error, PreRegistrationRequiredError):
+        return (
+            f"{error.issuer} does not let the proxy register itself. Register a client there and "
+            "give --client-id and --redirect-uri, or give --client-metadata and --redirect-uri"
+        )
+    return str(error)
 
 
 async def authorize(auth: "UserAuth", challenge: "Challenge | None" = None) -> None:
@@ -66,11 +61,16 @@ async def _open_browser(url: str) -> None:
 class SignIn:
     """Adds the user's token to requests, and gets a new one when the server rejects it."""
 
-    def __init__(self, url: str, tasks: TaskGroup, browser: bool) -> None:
+    def __init__(
+        self, url: str, registration: Registration, tasks: TaskGroup, *, browser: bool, keyed: bool
+    ) -> None:
+        """A `keyed` request has a key of the user's, which is the likely cause of a refusal."""
         self._url = url
+        self._registration = registration
         self._tasks = tasks
-        self._browser = browser
-        self._wanted = token_folder(url).exists()
+        self._browser = browser and not keyed
+        self._keyed = keyed
+        self._wanted = registration.folder(url).exists()
         self._auth: UserAuth | None = None
         self._prompt: anyio.Event | None = None
         self._prompt_failure: Exception | None = None
@@ -90,10 +90,23 @@ class SignIn:
             response = await send(request)
             if attempt == _MAX_ATTEMPTS or not _asks_for_token(response):
                 break
+            if self._keyed:
+                if not (token := await self._stored_token(token, response)):
+                    break
+                await response.aclose()
+                continue
             await response.aclose()
             self._wanted = True
             token = await self._token(token, response, prompts)
         return response
+
+    async def _stored_token(self, rejected: str | None, refusal: httpx2.Response) -> str | None:
+        """A gateway may want a key and a token, and then the user has run `login`."""
+        if self._registration.folder(self._url).exists():
+            self._wanted = True
+            with suppress(SignInError):
+                return await self._token(rejected, refusal, set())
+        return None
 
     async def _token(
         self, rejected: str | None, refusal: httpx2.Response | None, prompts: set[int]
@@ -103,9 +116,9 @@ class SignIn:
             await anyio.to_thread.run_sync(import_module, "mcp.client.oauth")
         from mcp.client.oauth import AuthorizationRequiredError, Challenge, OAuthError
 
-        auth = self._auth = self._auth or user_auth(self._url)
         challenge = Challenge.from_response(refusal, self._url) if refusal else None
         try:
+            auth = self._auth = self._auth or await self._registration.user_auth(self._url)
             try:
                 return await auth.get_access_token(rejected_token=rejected, challenge=challenge)
             except AuthorizationRequiredError:
@@ -120,8 +133,9 @@ class SignIn:
             status = f"answered HTTP {refusal.status_code} and " if refusal else ""
             scopes = " ".join(challenge.scopes) if challenge else ""
             option = f" --scope={shlex.quote(scopes)}" if scopes else ""
+            option += " with the same OAuth options" if self._registration.configured else ""
             raise SignInError(
-                f"{status}needs credentials: {error}. Run gcf-proxy login URL{option} "
+                f"{status}needs credentials: {explain(error)}. Run gcf-proxy login URL{option} "
                 "or pass a key with --header 'Authorization: Bearer ${TOKEN}'"
             ) from None
 
