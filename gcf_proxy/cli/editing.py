@@ -5,9 +5,9 @@ import contextlib
 import sys
 from collections.abc import Callable, Mapping
 
-from gcf_proxy.setup import files, locations
+from gcf_proxy.setup import files, layers, locations
 from gcf_proxy.setup.backups import Backups, Origin
-from gcf_proxy.setup.display import complain, count, diff, say
+from gcf_proxy.setup.display import complain, count, diff, nothing_recognised, say
 from gcf_proxy.setup.document import Document
 from gcf_proxy.setup.locations import Location
 from gcf_proxy.setup.plans import Plan
@@ -55,27 +55,35 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="show the diff and write nothing")
 
 
-def run(args: argparse.Namespace, planner: Planner, *, project_warning: str = "") -> int:
+def run(
+    args: argparse.Namespace,
+    planner: Planner,
+    *,
+    warn: bool = False,
+    afterwards: Callable[[list[Plan]], None] = lambda written: None,
+) -> int:
+    """`afterwards` gets the plans that were carried out, unless the run stopped short of that."""
     found = locations.choose(args.file, args.client, args.scope)
     if not found:
         complain("found no client config. Add a server in your client first, or give --file PATH.")
         return 1
     editing = _Editing(planner, args.server)
-    plans = [(place, plan) for place in found if (plan := editing.show(place, project_warning))]
+    plans = [(place, plan) for place in found if (plan := editing.show(place, warn))]
     if unknown := [name for name in args.server if name not in editing.names]:
         known = ", ".join(sorted(editing.names)) or "none"
         complain(f"no server is named {', '.join(unknown)} (found: {known}). Nothing was changed.")
         return 1
     servers = count(sum(len(plan.changes) for _, plan in plans), "server")
     summary = f"{servers} in {count(len(plans), 'file')}"
-    if not plans:
-        say("Nothing to change.")
-    elif args.dry_run:
-        say(f"Dry run: would change {summary}.")
-    elif not (args.yes or _confirm(f"Change {summary}?")):
+    if args.dry_run:
+        say(f"Dry run: would change {summary}." if plans else "Nothing to change.")
+    elif plans and not (args.yes or _confirm(f"Change {summary}?")):
         return 1
     else:
-        written = [place for place, plan in plans if editing.write(place, plan)]
+        written = [plan for place, plan in plans if editing.write(place, plan)]
+        if not plans:
+            say("Nothing to change.")
+        afterwards(written)
         if written:
             say("Restart the client for the change to take effect.")
     return 1 if editing.failed else 0
@@ -90,10 +98,14 @@ class _Editing:
         self.names: set[str] = set()
         self.failed = False
 
-    def show(self, place: Location, project_warning: str) -> Plan | None:
+    def show(self, place: Location, warn: bool) -> Plan | None:
         """Print a config's diff, and give its plan if there is something to write."""
         try:
-            plan = self._plan(place)
+            document = Document(files.read(place.path), place.path.suffix)
+            recognised = document.has_table(place.client.tables)
+            if not recognised and not place.client.title:
+                raise SetupError(nothing_recognised(place.client.tables))
+            plan = self._plan(place, document)
             if plan.changes:
                 files.check_writable(place.path)
         except SetupError as error:
@@ -105,10 +117,12 @@ class _Editing:
                 say(line)
         for server, note in plan.notes:
             say(f"  {server.label}: {note}")
-        if not plan.changes and not plan.notes:
+        if not recognised:
+            say(f"  {nothing_recognised(place.client.tables)}")
+        elif not plan.changes and not plan.notes:
             say("  no server to change")
-        if plan.changes and place.in_project and project_warning:
-            say(f"  {project_warning}")
+        for warning in place.warnings if plan.changes and warn else ():
+            say(f"  {warning}")
         say()
         return plan if plan.changes else None
 
@@ -116,7 +130,7 @@ class _Editing:
         backups = Backups(place.path)
         try:
             # Claude Code rewrites its config all the time, so plan again from what is there now.
-            plan = self._plan(place)
+            plan = self._plan(place, Document(files.read(place.path), place.path.suffix))
             if _effect(plan) != _effect(shown):
                 raise files.ChangedError
             files.check_writable(place.path)
@@ -131,9 +145,8 @@ class _Editing:
         say(f"Changed {place.path} (backup: {copy})")
         return True
 
-    def _plan(self, place: Location) -> Plan:
-        document = Document(files.read(place.path), place.path.suffix)
-        servers = document.servers(place.client.tables)
+    def _plan(self, place: Location, document: Document) -> Plan:
+        servers = layers.servers_at(place, document)
         self.names.update(server.name for server in servers)
         chosen = [server for server in servers if not self.wanted or server.name in self.wanted]
         return self.planner(document, servers, chosen, Backups(place.path).origins())
@@ -144,18 +157,22 @@ class _Editing:
 
 
 def _effect(plan: Plan) -> dict[Key, object]:
-    return {change.server.key: (change.command, change.args) for change in plan.changes}
+    return {change.server.key: diff(change) + change.after.args for change in plan.changes}
+
+
+def ask(question: str) -> bool:
+    try:
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except (EOFError, KeyboardInterrupt):
+        say()
+        return False
 
 
 def _confirm(question: str) -> bool:
     if sys.stdin is None or not sys.stdin.isatty():
         complain("there is no terminal to ask at, so nothing was changed. Add --yes to go ahead.")
         return False
-    try:
-        agreed = input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
-    except (EOFError, KeyboardInterrupt):
-        agreed = False
-        say()
+    agreed = ask(question)
     if not agreed:
         say("Nothing was changed.")
     return agreed

@@ -1,18 +1,23 @@
-"""`gcf-proxy install`: put the proxy in front of the stdio servers in clients' configs."""
+"""`gcf-proxy install`: put the proxy in front of the servers in clients' configs."""
 
 import argparse
+import os
+import re
+import shlex
+import subprocess
 from functools import partial
 
 from gcf_proxy.cli import editing
 from gcf_proxy.setup.display import complain, say
 from gcf_proxy.setup.executable import proxy_path
-from gcf_proxy.setup.plans import plan_install
+from gcf_proxy.setup.plans import Plan, plan_install
+from gcf_proxy.setup.remotes import URL_VARIABLE, Connection
+from gcf_proxy.setup.servers import Server
 from gcf_proxy.setup.syntax import SetupError
 from gcf_proxy.tokens import vocabulary
+from gcf_proxy.transports.http.upstream.registration import SECRET_VARIABLE
 
-_PROJECT_WARNING = (
-    "If others share this file, the proxy's path will not work for them; --scope user skips it."
-)
+_CLIENT_VARIABLE = re.compile(r"\$[{\w]|\{(env|file):")
 
 
 def main(argv: list[str]) -> int:
@@ -21,16 +26,41 @@ def main(argv: list[str]) -> int:
         description="Wrap the stdio servers in your MCP clients' configs. Shows the diff and asks.",
     )
     editing.add_options(parser)
+    parser.add_argument("--remote", action="store_true", help="also wrap remote servers")
     args = parser.parse_args(argv)
     try:
         proxy = proxy_path()
     except SetupError as error:
         complain(str(error))
         return 1
-    code = editing.run(args, partial(plan_install, proxy=proxy), project_warning=_PROJECT_WARNING)
-    if code == 0 and not args.dry_run:
+
+    def finish(written: list[Plan]) -> None:
         _keep_vocabulary()
-    return code
+        for plan in written:
+            for server, connection in plan.connections:
+                if connection.oauth or not connection.has_key:
+                    _offer_login(proxy, server, connection, ask=not args.yes)
+
+    planner = partial(plan_install, proxy=proxy, remote=args.remote)
+    return editing.run(args, planner, warn=True, afterwards=finish)
+
+
+def _offer_login(proxy: str, server: Server, connection: Connection, *, ask: bool) -> None:
+    """The client's own tokens stay with the client, and it waits only briefly for a sign-in."""
+    hidden = URL_VARIABLE in connection.env
+    shown = shlex.join(["ITS_URL" if hidden else server.url, *connection.oauth])
+    secret = f"{SECRET_VARIABLE}=ITS_SECRET " if SECRET_VARIABLE in connection.env else ""
+    say(f"If {server.label} needs you to sign in: {secret}gcf-proxy login {shown}")
+    if "--redirect-uri" in connection.oauth and not secret:
+        say(f"  If its client id has a secret, set {SECRET_VARIABLE} there and in its entry.")
+    needed = {k: v for k, v in connection.env.items() if k in (URL_VARIABLE, SECRET_VARIABLE)}
+    only_client_knows = any(map(_CLIENT_VARIABLE.search, [*needed.values(), *connection.oauth]))
+    if ask and not only_client_knows and editing.ask("Sign in now?"):
+        url = f"${{{URL_VARIABLE}}}" if hidden else server.url
+        login = [proxy, "login", url, *connection.oauth]
+        if subprocess.run(login, env=os.environ | needed, stdin=subprocess.DEVNULL).returncode:
+            undo = shlex.join(["gcf-proxy", "uninstall", "--server", server.name])
+            say(f"  If it needs a sign-in and admits only certain clients, undo this: {undo}")
 
 
 def _keep_vocabulary() -> None:

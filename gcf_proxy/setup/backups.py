@@ -9,6 +9,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -16,8 +17,17 @@ from gcf_proxy.setup import files
 from gcf_proxy.setup.syntax import Key, SetupError
 from gcf_proxy.system.home import home
 
-VERSION = 1
+VERSION = 2
 RECENT_COPIES = 10
+
+
+class Remote(BaseModel, frozen=True):
+    """A remote entry that became a stdio one."""
+
+    text: str  # The whole entry as the file spelled it.
+    fields: dict[str, Any]  # Those that were taken out.
+    sources: dict[str, Key]  # Where among them each variable's value stood.
+    words: list[str]  # The options that took their place.
 
 
 class Origin(BaseModel, frozen=True):
@@ -26,6 +36,8 @@ class Origin(BaseModel, frozen=True):
     had_args: bool = False
     proxy: str | None = None  # Its command, if that was a gcf-proxy already...
     spelling: str | None = None  # ...and how the file spelled it.
+    added: list[str] = []  # Options put before those that it had.
+    remote: Remote | None = None
 
 
 class _Versioned(BaseModel):

@@ -3,16 +3,17 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from gcf_proxy import ledger
-from gcf_proxy.setup import files, json_syntax
+from gcf_proxy.setup import files, json_syntax, layers
 from gcf_proxy.setup.backups import Backups
-from gcf_proxy.setup.display import count
+from gcf_proxy.setup.display import count, nothing_recognised
 from gcf_proxy.setup.document import Document
 from gcf_proxy.setup.locations import ANY_CLIENT, Location
-from gcf_proxy.setup.plans import INVALID, ONE_STRING
+from gcf_proxy.setup.obstacles import INVALID, ONE_STRING, reason_it_cannot_start
 from gcf_proxy.setup.servers import Kind, Server, holds_arguments
 from gcf_proxy.setup.syntax import SetupError
 from gcf_proxy.system.home import home
@@ -21,7 +22,7 @@ from gcf_proxy.tokens import vocabulary
 Level = Literal["ok", "note", "problem"]
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
-_VARIABLE = re.compile(r"\$[{\w]|%\w+%")
+_VARIABLE = re.compile(r"\$[{\w]|%\w+%|\{(env|file):")
 
 
 class Finding(NamedTuple):
@@ -47,7 +48,7 @@ def check_config(place: Location, proxy: str | None) -> Iterator[Finding]:
     if place.client.strict_json and document.syntax is json_syntax:
         yield from _check_strict_json(document, place.client.title)
 
-    servers = document.servers(place.client.tables)
+    servers = layers.servers_at(place, document)
     for server in servers:
         yield _check_server(server, place, proxy)
     if servers:
@@ -60,8 +61,13 @@ def check_config(place: Location, proxy: str | None) -> Iterator[Finding]:
             "does not look",
             f'Rename that key to "{place.client.tables[0][0]}".',
         )
-    else:
+    elif document.has_table(place.client.tables):
         yield Finding("ok", "no servers")
+    elif place.client.title:
+        yield Finding("note", nothing_recognised(place.client.tables))
+    else:
+        fix = "Name the file that lists them, or put `gcf-proxy --` before each command by hand."
+        yield Finding("problem", nothing_recognised(place.client.tables), fix)
 
 
 def check_vocabulary() -> Finding:
@@ -121,7 +127,14 @@ def _diagnose(server: Server, place: Location, proxy: str | None) -> Finding:
     if kind is Kind.INVALID:
         return Finding("problem", INVALID, "Correct the entry, or remove it.")
     if kind is Kind.REMOTE:
-        return Finding("note", "remote, not wrapped", f"`{install}` shows how to wrap it.")
+        return Finding("note", "remote, not wrapped", f"Run `{install} --remote`.")
+    if kind is Kind.PARTIAL:
+        return Finding("ok", "its command is given elsewhere")
+    if reason := reason_it_cannot_start(server):
+        if kind is Kind.PROXIED:
+            fix = "Run `gcf-proxy uninstall` for this server."
+            return Finding("problem", f"wrapped, but {reason}", fix)
+        return Finding("note", f"not wrapped: {reason}")
     if kind is Kind.PROXIED:
         if _is_missing(server.command, server):
             return Finding(
@@ -130,7 +143,13 @@ def _diagnose(server: Server, place: Location, proxy: str | None) -> Finding:
         index = server.upstream_index
         if index is not None and (finding := _check_command(server.args[index], server, place)):
             return finding
-        if not _is_this_proxy(server.command, proxy):
+        if "PYTHONHOME" in server.env and not server.isolated:
+            text = "its PYTHONHOME stops the proxy from starting"
+            return Finding("problem", text, f"Run `{install}` again.")
+        if server.allow_lists and server.option("--read-tool") is None:
+            text = "its list of allowed tools lacks the proxy's own"
+            return Finding("problem", text, f"Run `{install}` again.")
+        if not _is_this_proxy(server.command, sys.executable if server.isolated else proxy):
             return Finding(
                 "note",
                 f"wrapped by {server.command}, which may be another copy or the Go proxy",
@@ -178,9 +197,12 @@ def _is_missing(command: str, server: Server) -> bool:
 
 
 def _own_path(server: Server) -> str | None:
-    env = server.entry.get("env")
-    path = env.get("PATH") if isinstance(env, dict) else None
-    return path if isinstance(path, str) else None
+    path = server.env.get("PATH")
+    if not isinstance(path, str):
+        return None
+    # VS Code appends an entry's PATH to its own; other clients replace theirs.
+    appended = server.client == "vscode" or server.key[0] == "servers"
+    return os.environ.get("PATH", os.defpath) + os.pathsep + path if appended else path
 
 
 def _is_this_proxy(command: str, proxy: str | None) -> bool:

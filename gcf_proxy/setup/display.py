@@ -6,10 +6,18 @@ only what changes, and the arguments that stay are counted and not shown.
 
 import json
 import sys
+from itertools import pairwise, takewhile
 from typing import Any, TextIO
+from urllib.parse import urlsplit
 
 from gcf_proxy.ledger.views.words import visible
 from gcf_proxy.setup.edits import Change
+from gcf_proxy.setup.servers import ISOLATED, Kind, Server
+from gcf_proxy.setup.syntax import Key
+
+_OUTER_KEYS = ("projects", "settings")
+# What follows one of these is never a key.
+_PUBLIC = ("--", "--read-tool", "--header-env", "--upstream-env", "--redirect-uri")
 
 
 def say(line: str = "", stream: TextIO | None = None) -> None:
@@ -28,24 +36,46 @@ def count(number: int, noun: str) -> str:
 
 
 def diff(change: Change) -> list[str]:
-    server = change.server
-    old = server.args if server.one_array or "args" in server.entry else None
-    lines = [
-        f"@@ {server.label}, line {change.line} @@",
-        f"- command: {_show(server.command)}",
-        f"+ command: {_show(change.command)}",
-    ]
-    if old != change.args:
-        kept = min(len(old or []), len(change.args or []))
-        for sign, args in (("-", old), ("+", change.args)):
-            if args is not None:
-                lines.append(f"{sign} args: {_show_args(args, kept)}")
+    old, new = change.server, change.after
+    lines = [f"@@ {old.label}, line {change.line} @@"]
+    kept = _common_end(old.args, new.args)
+    for sign, server in (("-", old), ("+", new)):
+        if server.kind is Kind.REMOTE:
+            lines.append(f"{sign} remote{host_of(server)}")
+        else:
+            lines.append(f"{sign} command: {_show(server.command)}")
+    if (old.has_args, old.args) != (new.has_args, new.args):
+        for sign, server in (("-", old), ("+", new)):
+            if server.has_args:
+                lines.append(f"{sign} args: {_show_args(server.args, kept)}")
+    lines += [f"+ env: {name}=<hidden>" for name in new.env if name not in old.env]
+    for name in old.allow_lists:
+        before, after = old.entry[name], new.entry[name]
+        lines += [f"- {name}: {_show(tool)}" for tool in before if tool not in after]
+        lines += [f"+ {name}: {_show(tool)}" for tool in after if tool not in before]
     return lines
+
+
+def host_of(server: Server) -> str:
+    """A key can sit in a URL's user, path or query, so only the host is shown."""
+    try:
+        host = urlsplit(server.url).hostname
+    except ValueError:
+        host = None
+    return f" ({host})" if host else ""
+
+
+def _common_end(old: list[Any], new: list[Any]) -> int:
+    pairs = zip(reversed(old), reversed(new), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _show_args(args: list[Any], kept: int) -> str:
     changed = args[: len(args) - kept]
-    shown = [_show_option(str(word)) for word in changed[:-1]] + list(map(_show, changed[-1:]))
+    shown = [
+        _show(word) if before in _PUBLIC or word in ISOLATED else _show_option(word)
+        for before, word in pairwise(["", *map(str, changed)])
+    ]
     return f"[{', '.join([*shown, f'<{kept} unchanged>'] if kept else shown)}]"
 
 
@@ -57,3 +87,8 @@ def _show_option(word: str) -> str:
 
 def _show(word: str) -> str:
     return json.dumps(word, ensure_ascii=False)
+
+
+def nothing_recognised(tables: tuple[Key, ...]) -> str:
+    keys = dict.fromkeys(f'"{table[0]}"' for table in tables if table[0] not in _OUTER_KEYS)
+    return f"no MCP servers are recognised in it (looked under {', '.join(keys)})"

@@ -37,10 +37,17 @@ class Document:
         }
         return [Server(key, entry) for key, entry in found.items() if key[:-1] not in found]
 
+    def has_table(self, tables: tuple[Key, ...]) -> bool:
+        """Whether it has a place for servers that is empty, or holds some."""
+        found = (value for table in tables for _, value in _matches(self.value, table, ()))
+        return bool(self.servers(tables)) or {} in found
+
 
 def _is_entry(value: dict[str, Any]) -> bool:
     """Under "mcp", opencode 1 lists servers, where opencode 2 and VS Code have other tables."""
-    return any(not isinstance(value.get(name, {}), dict) for name in ("type", "command", "url"))
+    return any(
+        not isinstance(value.get(name, {}), dict) for name in ("type", "command", "url", "enabled")
+    )
 
 
 def _matches(value: Any, pattern: Key, key: Key) -> Iterator[tuple[Key, dict[str, Any]]]:

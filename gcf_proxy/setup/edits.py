@@ -1,17 +1,18 @@
-"""Change servers' `command` and `args` in a config's text, and touch nothing else.
+"""Change servers' entries in a config's text, and touch nothing else.
 
 Each edit has an exact inverse: the command's own spelling moves into `args` and back, and
 removal takes out just the separators that insertion put in. Every result is parsed again and
 compared with the value that was meant. Does no I/O.
 """
 
-import json
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from gcf_proxy.setup.document import Document
 from gcf_proxy.setup.servers import Server
+from gcf_proxy.setup.spelling import quote
 from gcf_proxy.setup.syntax import Field, Item, Key, SetupError, line_of
 
 _WHITESPACE = " \t\r\n"
@@ -27,37 +28,48 @@ class Splice(NamedTuple):
 
 @dataclass(frozen=True)
 class Change:
-    """One server's new command and arguments (None: no `args`), and the splices that give them."""
+    """One server's new entry, and the splices that give it."""
 
     server: Server
     line: int
-    command: str
-    args: list[Any] | None
+    entry: dict[str, Any]
     splices: list[Splice]
+
+    @property
+    def after(self) -> Server:
+        return replace(self.server, entry=self.entry)
 
 
 class Editor:
     def __init__(self, document: Document, servers: list[Server]) -> None:
         self.document = document
         self.text = document.text
-        keys = {(*server.key, name) for server in servers for name in ("command", "args")}
+        keys = {(*server.launch_key, name) for server in servers for name in ("command", "args")}
+        keys |= {(*server.key, name) for server in servers for name in server.allow_lists}
         self.fields = document.syntax.locate(self.text, keys)
 
     def command_spelling(self, server: Server) -> str:
         return self.text[slice(*self._command_span(server))]
 
-    def wrap(self, server: Server, proxy: str) -> Change:
+    def entry_spelling(self, server: Server) -> str | None:
+        """None if the entry is not one stretch of text."""
+        region = self.document.syntax.region(self.text, server.key)
+        return self.text[region.start : region.end] if region else None
+
+    def wrap(self, server: Server, start: list[str]) -> Change:
+        """Put the words that start the proxy, and `--`, before the server's command."""
         command, args = self._fields_of(server)
-        words = ["--", server.command]
+        spelled = [*map(quote, start), '"--"']
         if server.one_array:
-            splice = self._prepend(command, [_quote(proxy), '"--"'])
-            return self._change(server, proxy, words + server.args, [splice])
-        spelled = ['"--"', self.command_spelling(server)]
-        splices = [
-            Splice(command.start, command.end, _quote(proxy)),
-            self._prepend(args, spelled) if args else self._add_args(command, spelled),
-        ]
-        return self._change(server, proxy, words + server.args, splices)
+            splices = [self._prepend(command, spelled)]
+        else:
+            words = [*spelled[1:], self.command_spelling(server)]
+            splices = [
+                Splice(command.start, command.end, spelled[0]),
+                self._prepend(args, words) if args else self._add_args(command, words),
+            ]
+        words = [*start[1:], "--", server.command, *server.args]
+        return self._change(server, start[0], words, splices)
 
     def unwrap(self, server: Server, index: int, *, keep_empty_args: bool) -> Change:
         """Make the argument at `index` the command, and drop the arguments before it."""
@@ -74,12 +86,68 @@ class Editor:
         removals = self._remove_leading(args, index + 1)
         return self._change(server, server.args[index], rest, [restore, *removals])
 
-    def repoint(self, server: Server, command: str, spelling: str | None = None) -> Change:
-        splice = Splice(*self._command_span(server), spelling or _quote(command))
-        has_args = server.one_array or "args" in server.entry
-        return self._change(server, command, server.args if has_args else None, [splice])
+    def repoint(
+        self,
+        server: Server,
+        command: str,
+        spelling: str | None = None,
+        *,
+        at: int = 0,
+        add: Sequence[str] = (),
+        drop: int = 0,
+    ) -> Change:
+        """Change the command, and add or drop arguments before the one at `at`, which stays."""
+        field, args = self._fields_of(server)
+        items = field.items[1:] if server.one_array else args.items if args else ()
+        splices = [Splice(*self._command_span(server), spelling or quote(command))]
+        splices += [splice for item in items[at : at + drop] for splice in self._remove_item(item)]
+        if add:
+            start = items[at].start
+            splices.append(Splice(start, start, "".join(f"{quote(word)}, " for word in add)))
+        words = [*server.args[:at], *add, *server.args[at + drop :]]
+        return self._change(server, command, words if server.has_args else None, splices)
+
+    def allow(self, change: Change, tool: str | None) -> Change:
+        """The change, and a tool put first in each of the entry's allow lists."""
+        if tool is None:
+            return change
+        entry, splices = dict(change.entry), list(change.splices)
+        for name in change.server.allow_lists:
+            entry[name] = [tool, *entry[name]]
+            splices.append(self._prepend(self.fields[(*change.server.key, name)], [quote(tool)]))
+        return replace(change, entry=entry, splices=splices)
+
+    def disallow(self, change: Change, tool: str | None) -> Change:
+        entry, splices = dict(change.entry), list(change.splices)
+        for name in change.server.allow_lists:
+            if tool and tool in entry[name]:
+                at, items = entry[name].index(tool), self.fields[(*change.server.key, name)].items
+                entry[name] = entry[name][:at] + entry[name][at + 1 :]
+                splices += self._remove_item(items[at])
+                if at and items[at].comma is None and (comma := items[at - 1].comma):
+                    splices.append(Splice(comma, comma + 1))
+        return replace(change, entry=entry, splices=splices)
+
+    def replace(self, server: Server, entry: dict[str, Any], spelling: str = "") -> Change:
+        """Write a whole entry: as `spelling` if that gives this value here, or else afresh."""
+        syntax = self.document.syntax
+        region = syntax.region(self.text, server.key)
+        assert region is not None
+        line = line_of(self.text, region.start)
+        change = Change(server, line, entry, [Splice(region.start, region.end, spelling)])
+        if spelling and self._edited([change]) is not None:
+            return change
+        spelling = syntax.spell_entry(entry, region, self.text)
+        return Change(server, line, entry, [Splice(region.start, region.end, spelling)])
 
     def apply(self, changes: list[Change]) -> bytes:
+        text = self._edited(changes)
+        if text is None:
+            raise SetupError(f"line {changes[0].line}: cannot be edited safely; edit it by hand")
+        return self.document.encode(text)
+
+    def _edited(self, changes: list[Change]) -> str | None:
+        """The text after the changes, if it has the value that they mean."""
         pieces, at = [], 0
         for splice in sorted(splice for change in changes for splice in change.splices):
             pieces += [self.text[at : splice.start], splice.text]
@@ -88,32 +156,32 @@ class Editor:
 
         expected = self.document.value
         for change in changes:
-            entry = {**change.server.entry, "command": change.command, "args": change.args}
-            if change.server.one_array:
-                entry = {**change.server.entry, "command": [change.command, *(change.args or [])]}
-            elif change.args is None:
-                del entry["args"]
-            expected = _with(expected, change.server.key, entry)
+            expected = _with(expected, change.server.key, change.entry)
         try:
-            correct = self.document.syntax.load(text) == expected
+            return text if self.document.syntax.load(text) == expected else None
         except (SetupError, RecursionError):
-            correct = False
-        if not correct:
-            raise SetupError(f"line {changes[0].line}: cannot be edited safely; edit it by hand")
-        return self.document.encode(text)
+            return None
 
     def _fields_of(self, server: Server) -> tuple[Field, Field | None]:
-        return self.fields[(*server.key, "command")], self.fields.get((*server.key, "args"))
+        key = server.launch_key
+        return self.fields[(*key, "command")], self.fields.get((*key, "args"))
 
     def _command_span(self, server: Server) -> tuple[int, int]:
-        field = self.fields[(*server.key, "command")]
+        field = self._fields_of(server)[0]
         place = field.items[0] if server.one_array else field
         return place.start, place.end
 
     def _change(
         self, server: Server, command: str, args: list[Any] | None, splices: list[Splice]
     ) -> Change:
-        return Change(server, line_of(self.text, splices[0].start), command, args, splices)
+        """`args` is None for an entry without that field."""
+        launch = {**server.launch, "command": command, "args": args}
+        if server.one_array:
+            launch = {**server.launch, "command": [command, *(args or [])]}
+        elif args is None:
+            del launch["args"]
+        line = line_of(self.text, splices[0].start)
+        return Change(server, line, server.with_launch(launch), splices)
 
     def _prepend(self, args: Field, words: list[str]) -> Splice:
         inside = args.start + 1
@@ -194,11 +262,6 @@ def _line_break(space: str) -> str:
     if not newline:
         return " "
     return ("\r\n" if head.endswith("\r") else "\n") + indent
-
-
-def _quote(text: str) -> str:
-    """A string as both JSON and TOML spell it."""
-    return json.dumps(text, ensure_ascii=False)
 
 
 def _with(value: dict[str, Any], key: Key, entry: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from gcf_proxy.setup.servers import ISOLATED
 from gcf_proxy.setup.syntax import SetupError
 
 _INSTALL = "`uv tool install .` or `pipx install .` in a checkout"
@@ -32,6 +33,11 @@ def proxy_path() -> str:
                 )
             return str(path)
     raise SetupError(f"cannot find the gcf-proxy command. Run {_INSTALL} first.")
+
+
+def isolated_start() -> list[str]:
+    """Words that start this proxy whatever PYTHONHOME and PYTHONPATH say, and leave them set."""
+    return [sys.executable, *ISOLATED]
 
 
 def _in_cache(path: Path) -> bool:

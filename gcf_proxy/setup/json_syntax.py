@@ -8,7 +8,17 @@ import json
 import re
 from typing import Any
 
-from gcf_proxy.setup.syntax import Field, Item, Key, SetupError, line_of, syntax_error
+from gcf_proxy.setup import spelling
+from gcf_proxy.setup.syntax import (
+    Field,
+    Item,
+    Key,
+    Number,
+    Region,
+    SetupError,
+    line_of,
+    syntax_error,
+)
 
 # Closing marks are optional so that an unclosed string or comment is scanned only once.
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
@@ -16,8 +26,13 @@ _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*[\s\S]*?\*/)|(/\*)")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])")
 _SPACE = re.compile(r"[ \t\r\n]*")
 
-# Numbers are never written back, and float() takes any count of digits.
-_DECODER = json.JSONDecoder(parse_int=float, parse_constant=str)
+_DECODER = json.JSONDecoder(
+    parse_int=lambda digits: int(digits) if len(digits) < 20 else Number(digits),
+    parse_float=Number,
+    parse_constant=Number,
+)
+
+spell_entry = spelling.json_entry
 
 
 def load(text: str) -> dict[str, Any]:
@@ -66,6 +81,11 @@ def locate(text: str, keys: set[Key]) -> dict[Key, Field]:
     if keys:
         walk_object(_skip(plain, 0), ())
     return found
+
+
+def region(text: str, key: Key) -> Region:
+    field = locate(text, {key})[key]
+    return Region(field.start, field.end)
 
 
 def spell_key(name: str) -> str:

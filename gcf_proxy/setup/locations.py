@@ -30,6 +30,26 @@ class Location:
     def title(self) -> str:
         return f"{self.path} ({self.client.title})" if self.client.title else str(self.path)
 
+    @property
+    def warnings(self) -> Iterator[str]:
+        """What may stop a wrapped server that this machine's files cannot show."""
+        if self.in_project:
+            yield (
+                "If others share this file, the proxy's path will not work for them; "
+                "--scope user skips it."
+            )
+        if self.client.name != "vscode":
+            return
+        if not self.in_project and ".vscode-server" not in str(self.path):
+            yield (
+                "Settings Sync copies this file to machines that may lack the proxy's path; "
+                "turn off its MCP Servers item, or install at the same path there."
+            )
+        yield (
+            "An allow list of MCP servers matches the whole command; "
+            "if your organisation has one, it must name the new command."
+        )
+
 
 _USUAL = (("mcpServers",),)
 _OPENCODE = ("opencode.json", "opencode.jsonc")
@@ -55,6 +75,8 @@ CLIENTS = {
             (*_OPENCODE, *(f".opencode/{name}" for name in _OPENCODE)),
         ),
         Client("zed", "Zed", (("context_servers",),), (".zed/settings.json",)),
+        Client("windsurf", "Windsurf", _USUAL),
+        Client("cline", "Cline", _USUAL, strict_json=True),
     )
 }
 _EVERY_TABLE = tuple(dict.fromkeys(table for c in CLIENTS.values() for table in c.tables))
@@ -65,15 +87,26 @@ ANY_CLIENT = Client("file", "", (*_EVERY_TABLE, ("settings", "mcp", "servers")))
 def choose(files: Sequence[str], clients: Sequence[str], scope: str | None) -> list[Location]:
     """The files that the user named, or else this machine's configs of the chosen kinds."""
     if files:
-        return _distinct(
-            Location(ANY_CLIENT, Path(os.path.expanduser(f)).absolute()) for f in files
-        )
+        return _distinct(_named(Path(os.path.expanduser(f)).absolute()) for f in files)
     return _distinct(
         location
         for location in find(sys.platform, os.environ, Path.home(), Path.cwd())
         if (not clients or location.client.name in clients)
         and scope in (None, "project" if location.in_project else "user")
     )
+
+
+def _named(path: Path) -> Location:
+    """Any table of servers is read in a named file, and its path may tell whose habits apply."""
+    for name, known in _user_files(sys.platform, os.environ, Path.home()):
+        if os.path.realpath(known) == os.path.realpath(path):
+            return Location(replace(ANY_CLIENT, name=name), path)
+    for client in CLIENTS.values():
+        if any(map(path.match, client.project_files)):
+            return Location(replace(ANY_CLIENT, name=client.name), path, in_project=True)
+    if path.suffix == ".toml":
+        return Location(replace(ANY_CLIENT, name="codex"), path)
+    return Location(ANY_CLIENT, path)
 
 
 def find(platform: str, env: Mapping[str, str], home: Path, project: Path) -> list[Location]:
@@ -108,8 +141,9 @@ def _user_files(platform: str, env: Mapping[str, str], home: Path) -> Iterator[t
             yield "claude-desktop", path
     yield "claude-code", folder("CLAUDE_CONFIG_DIR", home) / ".claude.json"
     yield "cursor", home / ".cursor/mcp.json"
-    for edition in ("Code", "Code - Insiders"):
-        user = apps / edition / "User"
+    editors = [apps / "Code/User", apps / "Code - Insiders/User"]
+    editors += [home / f".vscode-server{edition}/data/User" for edition in ("", "-insiders")]
+    for user in editors:
         for path in (user / "mcp.json", *sorted(user.glob("profiles/*/mcp.json"))):
             yield "vscode", path
     yield "codex", folder("CODEX_HOME", home / ".codex") / "config.toml"
@@ -123,6 +157,14 @@ def _user_files(platform: str, env: Mapping[str, str], home: Path) -> Iterator[t
         yield "opencode", Path(env["OPENCODE_CONFIG"]).absolute()
     zed = {"darwin": home / ".config/zed", "win32": apps / "Zed"}.get(platform, xdg / "zed")
     yield "zed", zed / "settings.json"
+    for name in (".codeium/windsurf", ".codeium"):  # The editor's, and its plug-ins'.
+        yield "windsurf", home / name / "mcp_config.json"
+    yield "windsurf", (apps if platform == "win32" else xdg) / "devin/mcp_config.json"
+    cline = "settings/cline_mcp_settings.json"
+    data = folder("CLINE_DATA_DIR", folder("CLINE_DIR", home / ".cline") / "data")
+    yield "cline", folder("CLINE_MCP_SETTINGS_PATH", data / cline)
+    for user in (*editors, apps / "Cursor/User", apps / "Windsurf/User"):
+        yield "cline", user / "globalStorage/saoudrizwan.claude-dev" / cline
 
 
 def _distinct(locations: Iterable[Location]) -> list[Location]:

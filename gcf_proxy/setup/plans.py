@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
-from gcf_proxy.setup.backups import Origin
+from gcf_proxy.setup import obstacles, remotes
+from gcf_proxy.setup.backups import Origin, Remote
+from gcf_proxy.setup.display import host_of
 from gcf_proxy.setup.document import Document
 from gcf_proxy.setup.edits import Change, Editor
-from gcf_proxy.setup.servers import Kind, Server, holds_arguments
+from gcf_proxy.setup.executable import isolated_start
+from gcf_proxy.setup.servers import Kind, Server
 from gcf_proxy.setup.syntax import Key
-
-INVALID = 'needs a "command" string (and "args" as a list), or a "url"'
-ONE_STRING = 'has arguments inside "command"; move them to "args"'
+from gcf_proxy.tools.own_tool import own_tool_name
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Plan:
     origins: dict[Key, Origin]  # What to remember once the plan is carried out.
     changes: list[Change] = field(default_factory=list)
     notes: list[tuple[Server, str]] = field(default_factory=list)
+    connections: list[tuple[Server, remotes.Connection]] = field(default_factory=list)
 
 
 def plan_install(
@@ -29,6 +30,7 @@ def plan_install(
     chosen: list[Server],
     origins: Mapping[Key, Origin],
     proxy: str,
+    remote: bool = False,
 ) -> Plan:
     editor = Editor(document, servers)
     plan = Plan(document.data, document.data, dict(origins))
@@ -38,14 +40,20 @@ def plan_install(
                 proxy=server.command, spelling=editor.command_spelling(server)
             )
     for server in chosen:
-        if reason := _reason_to_leave(server, proxy):
+        if server.kind is Kind.REMOTE and not remote:
+            plan.notes.append((server, f"remote{host_of(server)}; install --remote wraps it"))
+        elif reason := obstacles.reason_to_leave(server):
             plan.notes.append((server, reason))
+        elif server.kind is Kind.REMOTE:
+            _wrap_remote(plan, editor, server, proxy)
         elif server.kind is Kind.PROXIED:
-            # The Go proxy's arguments mean the same to us, so only the command changes.
-            plan.changes.append(editor.repoint(server, proxy))
+            _renew(plan, editor, server, proxy)
         else:
-            plan.changes.append(editor.wrap(server, proxy))
-            plan.origins[server.key] = Origin(had_args="args" in server.entry)
+            start, tool = _start(server, proxy, [server.command, *map(str, server.args)])
+            plan.changes.append(editor.allow(editor.wrap(server, start), tool))
+            plan.origins[server.key] = Origin(had_args="args" in server.launch)
+    for change in plan.changes:
+        plan.notes += [(change.server, note) for note in obstacles.warnings(change.server)]
     if plan.changes:
         plan.after = editor.apply(plan.changes)
     return plan
@@ -65,47 +73,97 @@ def plan_uninstall(
         origin = origins.get(server.key, Origin())
         index = server.upstream_index
         if index is not None and (everything or origin.proxy is None):
-            plan.changes.append(editor.unwrap(server, index, keep_empty_args=origin.had_args))
+            change = editor.unwrap(server, index, keep_empty_args=origin.had_args)
+            plan.changes.append(editor.disallow(change, server.option("--read-tool")))
             plan.origins.pop(server.key, None)
-            continue
-        if origin.proxy is not None and origin.proxy != server.command:
-            plan.changes.append(editor.repoint(server, origin.proxy, origin.spelling))
-        if index is None:
-            plan.notes.append((server, "keeps a gcf-proxy that install did not add"))
+        elif origin.remote:
+            _unwrap_remote(plan, editor, server, origin.remote)
         else:
-            plan.notes.append((server, "was wrapped before install ran; --all unwraps it"))
+            _undo_renewal(plan, editor, server, origin)
     if plan.changes:
         plan.after = editor.apply(plan.changes)
     return plan
 
 
-def _reason_to_leave(server: Server, proxy: str) -> str | None:
-    match server.kind:
-        case Kind.REMOTE:
-            return _how_to_wrap_remote(server, proxy)
-        case Kind.INVALID:
-            return f"left alone: it {INVALID}"
-        case Kind.LAUNCHED:
-            return "already starts a gcf-proxy through a launcher"
-        case Kind.PROXIED:
-            return "already wrapped" if server.command == proxy else None
-    if holds_arguments(server.command):
-        return f"left alone: it {ONE_STRING}"
-    dev = server.entry.get("dev")
-    if isinstance(dev, dict) and "debug" in dev:
-        return 'left alone: with "dev.debug", the debugger must start the server itself'
-    return None
+def _start(server: Server, proxy: str, identity: list[str]) -> tuple[list[str], str | None]:
+    """The words that start the proxy, and its own tool's name if an allow list needs one."""
+    start = isolated_start() if server.sets_python_variables else [proxy]
+    if not server.allow_lists or server.option("--read-tool"):
+        return start, None
+    tool = own_tool_name(identity)
+    return [*start, "--read-tool", tool], tool
 
 
-def _how_to_wrap_remote(server: Server, proxy: str) -> str:
-    # A key can sit in a URL's user, path or query, so only the host is shown.
+def _renew(plan: Plan, editor: Editor, server: Server, proxy: str) -> None:
+    """The Go proxy's arguments mean the same to us, so those that are there all stay."""
+    identity = list(map(str, server.args[server.upstream_index or 0 :]))
+    (command, *words), tool = _start(server, proxy, identity)
+    kept = 0
+    if server.isolated:
+        command, *flags = isolated_start()
+        words, kept = ["--read-tool", tool] if tool else [], len(flags)
+    words = words if len(server.args) > kept else []
+    if command == server.command and not words:
+        plan.notes.append((server, "already wrapped"))
+        return
+    change = editor.repoint(server, command, at=kept, add=words)
+    plan.changes.append(editor.allow(change, tool if words else None))
+    origin = plan.origins[server.key]
+    added = origin.added + words if kept else words + origin.added
+    plan.origins[server.key] = origin.model_copy(update={"added": added})
+
+
+def _undo_renewal(plan: Plan, editor: Editor, server: Server, origin: Origin) -> None:
+    count = len(origin.added)
+    at = next((i for i in range(len(server.args)) if server.args[i : i + count] == origin.added), 0)
+    drop = count if server.args[at : at + count] == origin.added else 0
+    if origin.proxy is not None and (origin.proxy != server.command or drop):
+        change = editor.repoint(server, origin.proxy, origin.spelling, at=at, drop=drop)
+        tool = server.option("--read-tool") if drop and "--read-tool" in origin.added else None
+        plan.changes.append(editor.disallow(change, tool))
+        plan.origins[server.key] = origin.model_copy(update={"added": []})
+    if server.upstream_index is None:
+        plan.notes.append((server, "keeps a gcf-proxy that install has no record of adding"))
+    else:
+        plan.notes.append((server, "was wrapped before install ran; --all unwraps it"))
+
+
+def _wrap_remote(plan: Plan, editor: Editor, server: Server, proxy: str) -> None:
     try:
-        host = urlsplit(server.url).hostname
-    except ValueError:
-        host = None
-    has_headers = any("header" in name or "bearer" in name for name in server.entry)
-    headers = ', "--header", "NAME: VALUE"' if has_headers else ""
-    return (
-        f"remote{f' ({host})' if host else ''}. To wrap it, make it a stdio server with "
-        f'command {proxy} and args ["--upstream", "ITS_URL"{headers}]'
+        connection = remotes.connection_of(server)
+    except remotes.CannotCarry as reason:
+        plan.notes.append((server, f"left alone: {reason}"))
+        return
+    text = editor.entry_spelling(server)
+    if text is None:
+        plan.notes.append((server, f"left alone: {obstacles.SCATTERED}"))
+        return
+    start, tool = _start(server, proxy, [server.url])
+    entry = remotes.as_local(server, start, connection)
+    entry |= {name: [tool, *entry[name]] for name in server.allow_lists}
+    plan.changes.append(editor.replace(server, entry))
+    plan.connections.append((server, connection))
+    plan.origins[server.key] = Origin(
+        remote=Remote(
+            text=text,
+            fields=remotes.remote_fields(server),
+            sources=connection.sources,
+            words=connection.words,
+        )
     )
+
+
+def _unwrap_remote(plan: Plan, editor: Editor, server: Server, remote: Remote) -> None:
+    if remotes.connecting_words(server) != remote.words:
+        reason = "its URL, headers or OAuth options have changed since install; edit it by hand"
+        plan.notes.append((server, reason))
+    elif editor.entry_spelling(server) is None:
+        plan.notes.append((server, f"left alone: {obstacles.SCATTERED}"))
+    else:
+        entry = remotes.as_remote(server, remote.fields, remote.sources)
+        for name in server.allow_lists:
+            if (tool := server.option("--read-tool")) in entry[name]:
+                entry[name] = entry[name].copy()
+                entry[name].remove(tool)
+        plan.changes.append(editor.replace(server, entry, remote.text))
+        del plan.origins[server.key]

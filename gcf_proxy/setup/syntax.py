@@ -17,6 +17,25 @@ class SetupError(Exception):
     """A file that cannot be read or changed safely. The message never quotes a value from it."""
 
 
+@dataclass(frozen=True)
+class Number:
+    """A number as it was written, so that it is written back and compared without loss."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Region(NamedTuple):
+    """The text of a whole table. In TOML it may open with a header, or be dotted keys."""
+
+    start: int
+    end: int
+    header: Key = ()
+    prefix: Key = ()
+
+
 class Item(NamedTuple):
     """One element of an array, and the comma after it."""
 
@@ -47,7 +66,12 @@ class Syntax(Protocol):
     def locate(self, text: str, keys: set[Key]) -> dict[Key, Field]:
         """Where those of the keys that exist stand, in a text that `load` accepts."""
 
+    def region(self, text: str, key: Key) -> Region | None:
+        """Where the table at `key` stands, or None if other tables come between its parts."""
+
     def spell_key(self, name: str) -> str: ...
+
+    def spell_entry(self, entry: dict[str, Any], region: Region, text: str) -> str: ...
 
 
 def line_of(text: str, position: int) -> int:

@@ -7,12 +7,22 @@ stands or promises to write back the same bytes, so a small scanner finds the po
 import contextlib
 import re
 import tomllib
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from gcf_proxy.setup.syntax import Field, Item, Key, SetupError, line_of, syntax_error
+from gcf_proxy.setup import spelling
+from gcf_proxy.setup.syntax import (
+    Field,
+    Item,
+    Key,
+    Number,
+    Region,
+    SetupError,
+    line_of,
+    syntax_error,
+)
 
 _ONE_LINE_STRING = r""""(?:[^"\\]++|\\.)*+"|'[^']*+'"""
 _NAME = re.compile(rf"{_ONE_LINE_STRING}|[A-Za-z0-9_-]+")
@@ -25,11 +35,12 @@ _SCALAR = re.compile(
 _GAP = re.compile(r"(?:[ \t\r\n]++|#[^\n]*+)*+")
 _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
 
+spell_entry = spelling.toml_entry
+
 
 def load(text: str) -> dict[str, Any]:
     try:
-        # As text, nan equals itself when an edit is checked.
-        return tomllib.loads(text, parse_float=str)
+        return tomllib.loads(text, parse_float=Number)
     except RecursionError:
         raise SetupError("nested too deeply to read") from None
     except ValueError as error:
@@ -51,8 +62,31 @@ def locate(text: str, keys: set[Key]) -> dict[Key, Field]:
     return scanner.found
 
 
+def region(text: str, key: Key) -> Region | None:
+    scanner = _Scanner(text, {key})
+    scanner.document()
+    if field := scanner.found.get(key):
+        return Region(field.start, field.end)
+    own = [i for i, line in enumerate(scanner.statements) if line.path[: len(key)] == key]
+    if not own or own[-1] - own[0] != len(own) - 1:
+        return None
+    first, last = scanner.statements[own[0]], scanner.statements[own[-1]]
+    if first.path == first.table:
+        return Region(first.start, last.end, header=key)
+    return Region(first.start, last.end, prefix=key[len(first.table) :])
+
+
 def spell_key(name: str) -> str:
     return name
+
+
+class _Statement(NamedTuple):
+    """A table's header, or a pair that is not inside braces."""
+
+    table: Key
+    path: Key
+    start: int
+    end: int
 
 
 class _Scanner:
@@ -63,19 +97,22 @@ class _Scanner:
         self.keys = keys
         self.at = 0
         self.found: dict[Key, Field] = {}
+        self.statements: list[_Statement] = []
 
     def document(self) -> None:
         table: Key = ()
         while self.peek():
+            start = self.at
             if self.peek() == "[":
                 brackets = 2 if self.text.startswith("[[", self.at) else 1
                 self.at += brackets
-                table = self.key()[0]
+                table = path = self.key()[0]
                 self.at += brackets
             else:
-                self.pair(table, in_braces=False)
+                path = (*table, *self.pair(table, in_braces=False))
+            self.statements.append(_Statement(table, path, start, self.at))
 
-    def pair(self, table: Key | None, *, in_braces: bool) -> None:
+    def pair(self, table: Key | None, *, in_braces: bool) -> Key:
         key_start = self.at
         names, name_start, name_end = self.key()
         path = None if table is None else (*table, *names)
@@ -87,6 +124,7 @@ class _Scanner:
             self.found[path] = Field(
                 key_start, name_start, name_end, start, self.at, in_braces, items
             )
+        return names
 
     def key(self) -> tuple[Key, int, int]:
         names = []

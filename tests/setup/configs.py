@@ -62,6 +62,15 @@ OPENCODE = """{
 OPENCODE_2 = OPENCODE.replace(
     '"mcp": {', '"mcp": {"timeout": {"startup": 9}, "servers": {'
 ).replace("\n  },\n}", "\n  }},\n}")
+CLINE = """{
+  "mcpServers": {
+    "memory": {
+      "transport": {"type": "stdio", "command": "npx", "args": ["-y", "server-memory"]},
+      "timeout": 60
+    },
+    "time": {"transport": {"type": "stdio", "command": "mcp-server-time"}, "disabled": false}
+  }
+}"""
 ZED = COMMENTED.replace('"servers"', '"context_servers"')
 
 TOML = """model = "some-model"  # the default
@@ -101,7 +110,7 @@ def pretend(monkeypatch, system):
 def install(data: bytes, suffix: str, proxy="/bin/gcf-proxy", origins=None):
     document = Document(data, suffix)
     servers = document.servers(ANY_CLIENT.tables)
-    return plan_install(document, servers, servers, origins or {}, proxy)
+    return plan_install(document, servers, servers, origins or {}, proxy, remote=True)
 
 
 def uninstall(data: bytes, suffix: str, origins=None):

@@ -28,7 +28,7 @@ def patient(fault):
         ({"command": PROXY, "args": ["--", "${workspaceFolder}/x"]}, 0, "ok      a: wrapped"),
         ({"command": "absent", "disabled": True}, 0, "a: disabled"),
         ({"command": PYTHON}, 0, "fix: Run `gcf-proxy install`."),
-        ({"url": "https://example.com"}, 0, "shows how to wrap it"),
+        ({"url": "https://example.com"}, 0, "install --remote"),
         ({"command": "/gone/gcf-proxy", "args": ["--", PYTHON]}, 1, "`gcf-proxy install` again"),
         ({"command": PROXY, "args": ["--", "absent"]}, 1, "give its full path"),
         ({"command": "sh", "env": {"PATH": "/nowhere"}}, 1, "sh is not found"),

@@ -14,6 +14,7 @@ from gcf_proxy.setup import files, locations
 from gcf_proxy.setup.document import Document
 from tests.needs import PROXY
 from tests.setup.configs import (
+    CLINE,
     COMMENTED,
     DESKTOP,
     OPENCODE,
@@ -27,6 +28,7 @@ from tests.setup.configs import (
 )
 
 APPS = {"darwin": "Library/Application Support", "win32": "AppData/Roaming", "linux": ".config"}
+CLINE_FILE = "settings/cline_mcp_settings.json"
 PLACES = [
     *(
         (system, client, "~/" + path.format(apps=apps), text)
@@ -40,6 +42,8 @@ PLACES = [
             ("codex", ".codex/config.toml", TOML),
             ("gemini", ".gemini/settings.json", PLAIN),
             ("opencode", ".config/opencode/opencode.json", OPENCODE),
+            ("windsurf", ".codeium/windsurf/mcp_config.json", PLAIN),
+            ("cline", "{apps}/Code/User/globalStorage/saoudrizwan.claude-dev/" + CLINE_FILE, PLAIN),
         ]
     ),
     (
@@ -59,6 +63,9 @@ PLACES = [
     ("darwin", "zed", "~/.config/zed/settings.json", ZED),
     ("win32", "zed", "~/AppData/Roaming/Zed/settings.json", ZED),
     ("linux", "zed", ".zed/settings.json", ZED),
+    ("linux", "windsurf", "~/.config/devin/mcp_config.json", PLAIN),
+    ("linux", "cline", f"~/.cline/data/{CLINE_FILE}", CLINE),
+    ("linux", "vscode", "~/.vscode-server/data/User/mcp.json", COMMENTED),
 ]
 
 
@@ -111,6 +118,8 @@ def test_each_client_round_trips_on_each_system(cli, monkeypatch, system, client
         ("linux", "CLAUDE_CONFIG_DIR", ".claude.json"),
         ("linux", "GEMINI_CLI_HOME", ".gemini/settings.json"),
         ("linux", "XDG_CONFIG_HOME", "Code/User/mcp.json"),
+        ("linux", "OPENCODE_CONFIG_DIR", "opencode.jsonc"),
+        ("linux", "CLINE_DIR", f"data/{CLINE_FILE}"),
         ("win32", "APPDATA", DESKTOP),
         ("win32", "LOCALAPPDATA", f"Packages/Claude_x/LocalCache/Roaming/{DESKTOP}"),
     ],
@@ -283,8 +292,7 @@ def test_servers_that_cannot_be_wrapped_are_listed_with_why(cli, config):
     assert (code, config.read_bytes()) == (0, original)
     for words in (
         "example.com",
-        "--upstream",
-        "--header",
+        "--remote",
         "move them",
         "list",
         "debug",
@@ -356,13 +364,13 @@ def test_backups_are_exact_private_and_bounded(cli, config, proxy_home):
     [folder] = (proxy_home / "backups").iterdir()
     assert (folder / "0001.json").read_text() == PLAIN
     assert len(list(folder.glob("0*.json"))) == 11
-    assert json.loads((folder / "record.json").read_text())["version"] == 1
+    assert json.loads((folder / "record.json").read_text())["version"] == 2
     assert {stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir()} == {0o600}
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
 
 
 @pytest.mark.parametrize(
-    ("record", "message"), [('{"version": 2}', "upgrade gcf-proxy"), ("{", "delete that file")]
+    ("record", "message"), [('{"version": 3}', "upgrade gcf-proxy"), ("{", "delete that file")]
 )
 def test_newer_or_damaged_backup_record_is_named(cli, config, proxy_home, record, message):
     cli("install", "-y")
