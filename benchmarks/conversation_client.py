@@ -29,17 +29,17 @@ def ref_of(text: str) -> str | None:
 
 
 class Client:
-    def __init__(self, process: "subprocess.Popen[bytes]", echo: bool) -> None:
+    def __init__(self, process: "subprocess.Popen[bytes]", echo: bool, name: str) -> None:
         self._process = process
         self._echo = echo
         self._requests = 0
         self.ref: str | None = None
-        hello = {"name": "benchmark", "version": "1"}
+        hello = {"name": name, "version": "1"}
         self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=hello)
         self._send({"method": "notifications/initialized"})
         self.tools: list[Json] = self.request("tools/list")["tools"]
 
-    def call(self, tool: str, **arguments: Json) -> str:
+    def call(self, tool: str, /, **arguments: Json) -> str:
         seen = {"gcf_seen": self.ref} if self._echo and self.ref else {}
         result = self.request("tools/call", name=tool, arguments=seen | arguments)
         text = "".join(block["text"] for block in result["content"])
@@ -61,7 +61,9 @@ class Client:
 
 
 @contextmanager
-def connect(server: Sequence[str], options: Sequence[str] | None, echo: bool) -> Iterator[Client]:
+def connect(
+    server: Sequence[str], options: Sequence[str] | None, echo: bool, name: str = "benchmark"
+) -> Iterator[Client]:
     """Talk to `server` through a proxy with these options, or directly if they are None."""
     proxy = [] if options is None else [sys.executable, "-m", "gcf_proxy", *options, "--"]
     with (
@@ -74,7 +76,7 @@ def connect(server: Sequence[str], options: Sequence[str] | None, echo: bool) ->
             env={**os.environ, "GCF_PROXY_HOME": home},
         ) as process,
     ):
-        yield Client(process, echo)
+        yield Client(process, echo, name)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A stdio MCP server that answers each call with the next text of a script in a JSON file."""
+"""A stdio MCP server that plays a JSON script: its `texts` in turn, or those `by_tool`."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 
 def main(path: str) -> None:
     script = json.loads(Path(path).read_text(encoding="utf-8"))
-    texts = iter(script["texts"])
+    texts = iter(script.get("texts", ()))
     for line in sys.stdin.buffer:
         request = json.loads(line)
         if "id" not in request:
@@ -22,7 +22,8 @@ def main(path: str) -> None:
         elif request["method"] == "tools/list":
             result = {"tools": script["tools"]}
         elif request["method"] == "tools/call":
-            result = {"content": [{"type": "text", "text": next(texts)}]}
+            fixed = script.get("by_tool", {}).get(request["params"]["name"])
+            result = {"content": [{"type": "text", "text": fixed or next(texts)}]}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
 
 

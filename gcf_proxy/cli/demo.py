@@ -19,10 +19,12 @@ from gcf_core.partial import Conversation
 from gcf_core.values import dumps, loads, same
 from gcf_proxy.system import logs
 from gcf_proxy.tokens.tokenizer import Tokenizer, default_tokenizer
+from gcf_proxy.tools.own_tool import READ_TOOL
 
 _SERVER = ["-m", "gcf_proxy.demo.server"]
-_PROXY = ["-m", "gcf_proxy", "--no-ledger", "--", sys.executable]
-_TITLES = ("A list of issues", "A code graph", "The list again, after one change")
+_PROXY = ["-m", "gcf_proxy", "--no-ledger", "--reader", "model", "--", sys.executable]
+_TITLES = ("A list of issues", "A code graph", "The list again, after one change", "1,000 payments")
+_QUERY = '[.payments[] | select(.status == "failed") | {order, amount}]'
 _LINES_SHOWN = 14
 
 
@@ -40,33 +42,39 @@ def main(argv: list[str]) -> int:
     tokenizer = default_tokenizer(wait=5)
     with tempfile.TemporaryFile("w+") as errors:
         try:
-            calls = anyio.run(_calls, errors)
+            calls, answer = anyio.run(_calls, errors)
         except Exception as error:
             errors.seek(0)
             logs.say(f"the demo failed: {error!r}\n{errors.read()}Try 'gcf-proxy doctor'.")
             return 1
 
+    *whole, large = calls
     conversation = Conversation()
-    for call in calls:
+    for call in whole:
         if not same(conversation.read(call.after), loads(call.before)):
             logs.say(f"{call.title}: the result does not decode to the server's JSON.")
             return 1
     console = Console(highlight=False)
     for call in calls:
         console.rule(call.title)
-        if call is not calls[-1]:
+        if call is not whole[-1]:
             console.print(_excerpt("Before", call.before))
         console.print(_excerpt("After", call.after))
-    console.print(_savings(calls, tokenizer))
-    console.print("Each result decoded to exactly the server's JSON.")
+    console.print(_excerpt("The model's query", _QUERY), _excerpt("Its answer", answer))
+    asked = large._replace(
+        title=f"{large.title}, with the query", after=large.after + _QUERY + answer
+    )
+    console.print(_savings([*whole, asked], tokenizer))
+    console.print("Each whole result decoded to exactly the server's JSON.")
     console.print("Next: 'gcf-proxy install', or put 'gcf-proxy --' before a server's command.")
     return 0
 
 
-async def _calls(errors: TextIO) -> list[_Call]:
+async def _calls(errors: TextIO) -> tuple[list[_Call], str]:
+    """Each result, before and after, and the answer to a query on the last."""
     before = await _converse(_SERVER, errors)
-    after = await _converse([*_PROXY, *_SERVER], errors)
-    return [_Call(*call) for call in zip(_TITLES, before, after, strict=True)]
+    *after, answer = await _converse([*_PROXY, *_SERVER], errors)
+    return [_Call(*call) for call in zip(_TITLES, before, after, strict=True)], answer
 
 
 async def _converse(args: list[str], errors: TextIO) -> list[str]:
@@ -78,11 +86,18 @@ async def _converse(args: list[str], errors: TextIO) -> list[str]:
             blocks = (await client.call_tool(tool, arguments)).content
             return "".join(block.text for block in blocks if isinstance(block, TextContent))
 
-        await client.list_tools()
-        issues, graph = await call("list_issues"), await call("code_context")
+        names = [tool.name for tool in (await client.list_tools()).tools]
+        texts = [await call("list_issues"), await call("code_context")]
         await call("add_comment", number=107)
-        ref = re.search(r"^# ref=(\w+)", issues, re.MULTILINE)
-        return [issues, graph, await call("list_issues", **({"gcf_seen": ref[1]} if ref else {}))]
+        seen = {"gcf_seen": ref} if (ref := _ref_in(texts[0])) else {}
+        texts += [await call("list_issues", **seen), await call("list_payments")]
+        readers = (name for name in names if name.endswith(READ_TOOL))
+        return texts + [await call(name, ref=_ref_in(texts[-1]), jq=_QUERY) for name in readers]
+
+
+def _ref_in(text: str) -> str | None:
+    found = re.search(r"^# ref=(\w+)", text, re.MULTILINE)
+    return found[1] if found else None
 
 
 def _excerpt(title: str, text: str) -> Panel:

@@ -72,5 +72,22 @@ def code_context() -> str:
     return json.dumps({"tool": "code_context", "symbols": symbols, "edges": edges}, indent=2)
 
 
+@server.tool(structured_output=False)
+def list_payments() -> str:
+    """Every payment of the last week."""
+    dice = random.Random(7)
+    payments = [
+        {
+            "id": f"pay_{dice.getrandbits(48):012x}",
+            "order": 5000 + number,
+            "amount": dice.randrange(500, 40_000) / 100,
+            "provider": dice.choice(("card", "card", "wallet", "transfer")),
+            "status": "failed" if dice.random() < 0.004 else "captured",
+        }
+        for number in range(1000)
+    ]
+    return json.dumps({"total": len(payments), "payments": payments}, indent=2)
+
+
 if __name__ == "__main__":
     server.run()
