@@ -57,6 +57,8 @@ class Scope:
         if tool and tool.widget:
             return Decision(reason="widget")
         profile = self.tools.profile(call)
+        if profile.reader == "model" and self.tools.widget_may_call(profile):
+            profile = profile._replace(reader="unknown")
         # A program that never had our tool list may be counting on structuredContent.
         told = profile.reader == "model" or call.passed_seen or self.catalog.shown
         may_drop = bool(tool and tool.may_drop_structured and told)

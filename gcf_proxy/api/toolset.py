@@ -71,10 +71,11 @@ class Toolset:
             profile = profile._replace(reader=chosen)
         elif call.from_script:
             profile = profile.in_script(prints=call.passed_seen or call.is_read)
-        if profile.reader == "model" and self._catalog.has_widget:
-            # A widget may be the caller.
-            return profile._replace(reader="unknown")
         return profile
+
+    def widget_may_call(self, profile: Profile) -> bool:
+        """Whether any call may come from a widget, which cannot read an overview."""
+        return profile.shows_widgets and self._catalog.has_widget
 
     def read_tool(self, profile: Profile) -> str:
         """The name of the proxy's own tool, if this client has it."""
@@ -88,6 +89,7 @@ class Toolset:
         budgets = {settings.budget, *(rule.budget for rule in rules if rule.budget)}
         memories = {settings.memory, *(rule.memory for rule in rules if rule.memory)}
         reads = "model" in readers and budgets != {"off"} and memories != {"off"}
+        reads = reads and not self.widget_may_call(profile)
         looks_up = self._briefs and readers != {"program"}
         if not (reads or looks_up):
             return None

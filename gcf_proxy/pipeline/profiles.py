@@ -34,6 +34,8 @@ class Profile(NamedTuple):
     """It asks the provider for strict arguments only if a tool has no optional one."""
     lists_whole: bool = True
     """It puts every tool's definition in the context, and not only those that the model seeks."""
+    shows_widgets: bool = False
+    """It has declared that it does."""
 
     @property
     def limited(self) -> bool:

@@ -29,6 +29,8 @@ from gcf_proxy.relay.tools import Request, ToolTraffic
 
 CONNECTION_CLOSED = -32000
 _CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
+_CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+_WIDGETS_KEY = "io.modelcontextprotocol/ui"
 _SERVER_KEY = "io.modelcontextprotocol/serverInfo"
 
 
@@ -108,7 +110,9 @@ class Relay:
         info = params if method == "initialize" else params.get("_meta")
         name = field(info, "clientInfo" if method == "initialize" else _CLIENT_KEY, "name")
         if isinstance(name, str) and name != self._profile.name:
-            self._profile = profile_of(name)
+            declared = field(info, "capabilities" if method == "initialize" else _CAPABILITIES_KEY)
+            widgets = field(declared, "extensions", _WIDGETS_KEY) is not None
+            self._profile = profile_of(name)._replace(shows_widgets=widgets)
 
         request = Request(method, self._profile)
         # Two requests in flight with one id: neither reply can be tied to its tool.

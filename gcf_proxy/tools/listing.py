@@ -43,15 +43,17 @@ def describe(
         writes=hints.get("readOnlyHint") is not True or hints.get("destructiveHint") is True,
         owns_seen=bool(declared(branches([schema], schema), SEEN)),
     )
-    if tool.widget or settings.excludes(entry["name"]) or profile.reader == "program":
+    if settings.excludes(entry["name"]) or profile.reader == "program":
         return tool
     settings = settings.for_tool(entry["name"])
+    listing = settings.listing or ("slim" if profile.reader == "model" else "full")
+    if tool.widget:
+        return tool._replace(listing=listing)
     # Widgets call their server's other tools too, and read structuredContent.
     may_drop = settings.structured == "auto" and not server_has_widget
     # A result that keeps structuredContent gets no ref, so the argument would only cost tokens.
     remembered = settings.memory != "off" and (may_drop or not entry.get("outputSchema"))
     takes_seen = remembered and not tool.owns_seen and _has_room_for_seen(schema, profile)
-    listing = settings.listing or ("slim" if profile.reader == "model" else "full")
     # A brief schema is open, so there the ref line is enough to tell the model of the argument.
     implied = listing == "brief" and settings.memory == "echo" and profile.lists_whole
     return tool._replace(

@@ -193,3 +193,13 @@ def test_another_replica_can_read_a_ref_and_another_user_cannot():
 
     assert decoded(*texts(same)) == 900
     assert other["isError"] and "repeat its call" in texts(other)[0]
+
+
+@pytest.mark.parametrize("extensions", [{}, {"io.modelcontextprotocol/ui": {}}])
+def test_result_comes_whole_where_a_widget_may_be_the_caller(extensions):
+    script = Script(client=None, listed=False)
+    hello = {"clientInfo": {"name": DESKTOP}, "capabilities": {"extensions": extensions}}
+    script.exchange("initialize", hello, {})
+    script.list(tool(), tool("map", _meta={"ui": {"resourceUri": "ui://map"}}))
+
+    assert is_overview(script.call(LARGE)) == (not extensions)
