@@ -69,6 +69,7 @@ def test_savings_are_split_by_source_and_net_of_every_overhead(capsys):
         "shown_delivered_tokens": 1600,
         "shown_saved_tokens": 2500,
         "shown_saved_percent": 61.0,
+        "shown_saved_dollars": 0.00625,
     }
     assert re.search(r"Total +5 +4,100 +3,300 +1,600 +2,500 +61.0%", output(capsys))
 
@@ -264,6 +265,7 @@ def test_the_saving_on_what_the_client_shows_stands_beside_that_on_the_servers_t
     assert (result["kept_from_cut"], result["still_cut"]) == (1, 0)
     assert "37.5% against what the client would have shown (1,000 tokens in place of 1,600)" in text
     assert "1 result kept from being cut" in text
+    assert "; $0.60 on what the client" in output(capsys, "--price=1000")
     assert "37.5%" in output(capsys, "--html")
 
 

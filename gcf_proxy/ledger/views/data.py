@@ -41,14 +41,14 @@ def as_csv(report: Report, by: str) -> str:
     """One row a line and no total, so that a column can be summed."""
     text = io.StringIO()
     tokenizer = _cell("+".join(tokenizer_names(report)))
-    header = [*GROUPINGS[by], *_figures(report, Totals()), "tokenizer", *_shown(Totals())]
+    header = [*GROUPINGS[by], *_figures(report, Totals()), "tokenizer", *_shown(report, Totals())]
     csv.writer(text, lineterminator="\n").writerow(header)
     csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(
         [
             *map(_cell, names),
             *_figures(report, totals).values(),
             tokenizer,
-            *_shown(totals).values(),
+            *_shown(report, totals).values(),
         ]
         for names, totals in report.lines[by]
     )
@@ -79,17 +79,20 @@ def _figures(report: Report, totals: Totals) -> dict[str, float]:
     return figures
 
 
-def _shown(totals: Totals) -> dict[str, float]:
-    return {
+def _shown(report: Report, totals: Totals) -> dict[str, float]:
+    figures = {
         "shown_server_tokens": totals.shown_server,
         "shown_delivered_tokens": totals.shown_delivered,
         "shown_saved_tokens": totals.saved_on_shown,
         "shown_saved_percent": _percent(totals.saved_on_shown, totals.shown_server),
     }
+    if (money := report.money(totals.saved_on_shown)) is not None:
+        figures["shown_saved_dollars"] = round(money, 6)
+    return figures
 
 
 def _all_figures(report: Report, totals: Totals) -> dict[str, float]:
-    return _figures(report, totals) | _shown(totals)
+    return _figures(report, totals) | _shown(report, totals)
 
 
 def _percent(part: int, whole: int) -> float:

@@ -25,7 +25,7 @@ _COLUMN_STYLES = {
     **dict.fromkeys(("Sent", "Minified", "Delivered"), "spare"),
     **dict.fromkeys(("Calls", "% of shown"), "minor"),
     "Session": "name spare",
-    "Client": "name minor",
+    "Client": "name spare",
     "": "chart",
 }
 
@@ -118,7 +118,7 @@ def _tiles(report: Report) -> str:
             f"{share(total.saved, total.server_tokens)} of what servers sent",
         ),
         (
-            "Against what the client would show",
+            "On what clients show",
             share(total.saved_on_shown, total.shown_server),
             "; ".join(filter(None, [words.change(total.saved_on_shown), words.cuts(report)])),
         ),
@@ -133,7 +133,8 @@ def _tiles(report: Report) -> str:
         tiles.append(("Overviews", f"{report.overviews.sent:,}", words.overviews(report)))
     if report.price is not None:
         money = dollars(report, total.saved)
-        tiles.append(("Money saved", money, f"at ${report.price:g} per million tokens"))
+        note = f"at ${report.price:g} per million tokens{words.money_on_shown(report)}"
+        tiles.append(("Money saved", money, note))
     cards = "".join(
         f'<section class="card"><h2>{label}</h2><strong>{figure}</strong><p>{note}</p></section>'
         for label, figure, note in tiles

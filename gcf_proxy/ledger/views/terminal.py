@@ -69,6 +69,7 @@ def _headline(report: Report) -> Text:
     if report.price is not None:
         text.append(
             f"\n{dollars(report, total.saved)} at ${report.price:g} per million input tokens"
+            f"{words.money_on_shown(report)}"
         )
     if total.calls:
         text.append(f"\n{total.mean_latency_ms:,.1f} ms added per call")

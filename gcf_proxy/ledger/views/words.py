@@ -41,6 +41,8 @@ _REASONS = {
     "excluded": "excluded by you",
     "widget": "its widget needs the original",
     "too_large": "over the size limit",
+    "deadline": "out of time, see --deadline",
+    "busy": "too many large results at once",
     "malformed": "malformed message",
     "failed": "encoding failed, see --verbose",
     "duplicate_key": "JSON with a repeated key",
@@ -66,6 +68,13 @@ def dollars(report: Report, tokens: int) -> str:
     """What these tokens cost, in whole cents unless the report's total is too small for that."""
     digits = 4 if abs(report.money(report.total.saved) or 0) < 0.1 else 2
     return f"${report.money(tokens) or 0:z,.{digits}f}".replace("$-", "-$")
+
+
+def money_on_shown(report: Report) -> str:
+    """Text that a client cuts is not billed, so where it cuts, money needs a second figure."""
+    if not cuts(report):
+        return ""
+    return f"; {dollars(report, report.total.saved_on_shown)} on what the client would have shown"
 
 
 def sources(report: Report) -> list[tuple[str, int]]:
@@ -118,7 +127,7 @@ def columns(report: Report, by: str, line: Line) -> dict[str, str]:
     counts = zip(FIGURES, (*totals[:4], totals.saved), strict=False)
     cells |= {heading: f"{count:,}" for heading, count in counts}
     cells["%"] = share(totals.saved, totals.server_tokens)
-    if report.cuts["averted"] or report.cuts["cut"]:
+    if cuts(report):
         cells["% of shown"] = share(totals.saved_on_shown, totals.shown_server)
     if report.price is not None:
         cells["Money"] = dollars(report, totals.saved)
@@ -167,6 +176,8 @@ def notes(report: Report) -> list[str]:
         lines.append(f"{estimated:,} of the delivered tokens are an estimate.")
     elif estimated:
         lines.append("All counts are estimates: no o200k_base vocabulary, or no time to use it.")
+    if report.cuts["averted"]:
+        lines.append("A result that is kept from being cut can cost more than what the cut leaves.")
     if older := report.cuts["unknown"]:
         lines.append(f"Calls from an older ledger, taken to have been shown whole: {older:,}.")
     if report.uncounted:
