@@ -14,16 +14,21 @@ from gcf_proxy.system.textfiles import parse_value, reading_json
 from gcf_proxy.tokens.tokenizer import Tokenizer
 
 _DEFAULTS = Settings()
+_NOR_OTHERS = (
+    "nor is it valid YAML with nested records, or a table with a header and rows of its width"
+)
 
 
 def document_in(text: str) -> Document:
     """Any JSON, or whatever else the proxy finds data in. Raises what `parse_value` does."""
     try:
         return Document(parse_value(text))
-    except json.JSONDecodeError:
-        if (document := _other_notation(text)) is None:
-            raise
-        return document
+    except json.JSONDecodeError as error:
+        if document := _other_notation(text):
+            return document
+        if not text[: error.pos].strip():
+            raise json.JSONDecodeError(_NOR_OTHERS, text, error.pos) from None
+        raise
 
 
 def _other_notation(text: str) -> Document | None:

@@ -46,7 +46,7 @@ def in_json(text: str, error: json.JSONDecodeError | EncodeError) -> Mistake:
 
 def _refused(text: str, error: EncodeError) -> Mistake:
     """The parser refuses these with no position, so the text is scanned for it."""
-    prefix = "GCF cannot carry this JSON"
+    prefix = "GCF cannot carry this data"
     objects: list[set[str]] = []
     for token in _TOKEN.finditer(text):
         string, place = _string(token[1]), (text, token.start(), len(token[1] or token[0]))

@@ -80,7 +80,7 @@ def reading_json(text: str, name: str) -> Iterator[None]:
         where = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{name}: {where}: not valid JSON: {cause_of(error)}.") from None
     except EncodeError as error:
-        raise InputError(f"{name}: GCF cannot carry this JSON: {error}.") from error
+        raise InputError(f"{name}: GCF cannot carry this data: {error}.") from error
 
 
 def cause_of(error: json.JSONDecodeError) -> str:

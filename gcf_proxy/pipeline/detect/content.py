@@ -43,7 +43,8 @@ def detect(result: Result, reach: Reach, *, join: bool = True) -> Found:
             slots.append(Slot(block, read_document(text, reach) if text else None, text))
         except EncodeError as error:
             slots.append(Slot(block, None, text))
-            refusal = error.code
+            # A cut-off block keeps the whole result as it is, so no later reason replaces it.
+            refusal = refusal if refusal == "cut_off" else error.code
     found = Found(_join_items(slots, result.get(STRUCTURED)) if join else slots, refusal)
     if len(found.documents) > MOST_VALUES:
         return Found([slot._replace(document=None) for slot in slots], "too_large")

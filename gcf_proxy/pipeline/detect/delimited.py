@@ -74,7 +74,9 @@ def _rows(text: str, start: int, separator: str, spaced: bool) -> tuple[list[lis
     stream = io.StringIO(text, newline="")
     end = stream.seek(start)
     rows: list[list[str]] = []
-    for row in filter(None, _reader(stream, separator, spaced)):
+    for row in _reader(stream, separator, spaced):
+        if len(row) <= 1 and not "".join(row).strip():
+            continue
         if rows and len(row) != len(rows[0]):
             # A row that does not fit is a broken table, unless it is set apart like a note.
             is_note = len(row) == 1 or text.startswith(("\n", "\r\n"), end)

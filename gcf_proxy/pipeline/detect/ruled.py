@@ -97,9 +97,9 @@ def _split(line: str, joints: list[int]) -> list[str]:
 
 
 def _is_aligned(column: tuple[str, ...]) -> bool:
-    """Spaces that align a cell to neither side are part of it, as in an indented tree."""
+    """Spaces that neither align nor centre a cell are part of it, as in an indented tree."""
     cells = [cell for cell in column if cell.strip(" ")]
-    return any(
-        len({len(cell) - len(strip(cell, " ")) for cell in cells}) <= 1
-        for strip in (str.lstrip, str.rstrip)
-    )
+    left = [len(cell) - len(cell.lstrip(" ")) for cell in cells]
+    right = [len(cell) - len(cell.rstrip(" ")) for cell in cells]
+    is_centred = all(abs(a - b) <= 1 for a, b in zip(left, right, strict=True))
+    return len(set(left)) <= 1 or len(set(right)) <= 1 or is_centred

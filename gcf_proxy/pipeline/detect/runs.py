@@ -11,8 +11,8 @@ from gcf_proxy.pipeline.detect.pieces import Piece
 
 # A line may begin with a label, as in `Users: [...]`, which is prose.
 _START = re.compile(
-    rf"(?:\A\s*+|^(?P<label>[A-Za-z][A-Za-z \d]{{0,40}}+: |<[\w-]++>)?)(?={WIDE_OPENING.pattern})",
-    re.MULTILINE,
+    r"\n(?:(?<=\A\n)\s++|(?P<label>[A-Za-z][A-Za-z \d]{0,40}+: |<[\w-]++>))?"
+    rf"(?={WIDE_OPENING.pattern})"
 )
 _NEXT = re.compile(r"\s*+(?:,\s*+)?(?=[\[{(])")
 _LINE_END = re.compile(r"[ \t\r]*+(?:$|</)", re.MULTILINE)
@@ -34,18 +34,22 @@ def find_repr_runs(text: str) -> list[Piece]:
 def _find(text: str, value_at: ValueAt) -> list[Piece]:
     pieces: list[Piece] = []
     position = failures = labels = 0
-    while start := _START.search(text, position):
-        run = _run(text, start.end(), value_at)
-        position = run[-1].end if run else start.end() + 1
-        labels += bool(start["label"])
+    # A pattern that begins with a line break is searched far sooner than one that begins with ^.
+    shifted = "\n" + text
+    while failures <= MOST_ATTEMPTS and (found := _START.search(shifted, position)):
+        start = found.end() - 1
+        run = _run(text, start, value_at)
+        position = run[-1].end if run else start + 1
+        labels += bool(found["label"])
         if run and _LINE_END.match(text, position):
             pieces.append(run[0] if len(run) == 1 else _listed(run))
-            continue
-        failures += 1
-        # Beside a broken record, the others would pass for all that there is.
-        if failures > MOST_ATTEMPTS or _RECORD.match(text, start.end()):
+            failures += _NEXT.match(text, position) is not None
+        elif _RECORD.match(text, start):
+            # Beside a broken record, the others would pass for all that there is.
             return []
-    return pieces if labels <= _MOST_LABELS else []
+        else:
+            failures += 1
+    return pieces if labels <= _MOST_LABELS and failures <= MOST_ATTEMPTS else []
 
 
 def _run(text: str, position: int, value_at: ValueAt) -> list[Piece]:

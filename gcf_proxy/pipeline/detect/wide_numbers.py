@@ -7,57 +7,53 @@ becomes `number(TEXT)`. Data that has a string of either form itself is refused.
 import json
 import re
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 
 from gcf_core.errors import EncodeError
 from gcf_core.values import Json, dumps, exact_float, exact_int, loads
 
-_MARKED = re.compile(r'"(?:-?\d{19,}+n|number\([\w.+-]++\))"')
-_MAY_BE_MARKED = ('n"', ')"', "\\u00")
 WIDE_CODES = ("non_finite", "out_of_range")
+
+_STAND_IN = re.compile(r"n(?:(?<=\d{19}n)|umber\((?:NaN|-?Infinity|[-+\d.eE]{5,}+)\))")
+# An escape of a letter, digit or sign could spell a stand-in unseen.
+_ESCAPE = re.compile(r"(?i)\\(?:x|u00|u000000)(?:2[89bde]|3\d|[4-7][\da-f])")
 
 
 def loads_wide(text: str) -> Json:
     """As `gcf_core.values.loads`, but for any number."""
     try:
-        value, marks = loads(text), 0
+        return loads(text)
     except EncodeError as error:
         if error.code not in WIDE_CODES:
             raise
-        value, marks = _marked(text)
-    may_clash = any(sign in text for sign in _MAY_BE_MARKED)
-    if may_clash and len(_MARKED.findall(dumps(value))) != marks:
-        raise EncodeError("ambiguous_number", "a string looks like a number's stand-in")
-    return value
-
-
-def _marked(text: str) -> tuple[Json, int]:
-    marks = 0
-
-    def mark(number: str) -> str:
-        nonlocal marks
-        marks += 1
-        return f"{number}n" if number.lstrip("-").isdigit() else f"number({number})"
-
-    def or_mark(exact: Callable[[str], Json]) -> Callable[[str], Json]:
-        def read(number: str) -> Json:
-            with suppress(EncodeError):
-                return exact(number)
-            return mark(number)
-
-        return read
-
     try:
         value = json.loads(
             text,
             object_pairs_hook=_members,
-            parse_int=or_mark(exact_int),
-            parse_float=or_mark(exact_float),
-            parse_constant=mark,
+            parse_int=partial(_exact_or_stand_in, exact_int),
+            parse_float=partial(_exact_or_stand_in, exact_float),
+            parse_constant=_stand_in,
         )
-        return loads(dumps(value)), marks
+        return loads(dumps(value))
     except RecursionError:
         raise EncodeError("too_deep", "the value is nested too deeply") from None
+
+
+def refuse_ambiguous(source: str, value: Json) -> None:
+    """Raises `EncodeError` if a stand-in in the value may be a string of the source's own."""
+    if (_STAND_IN.search(source) or _ESCAPE.search(source)) and _STAND_IN.search(dumps(value)):
+        raise EncodeError("ambiguous_number", "a string looks like a number's stand-in")
+
+
+def _stand_in(number: str) -> str:
+    return f"{number}n" if number.lstrip("-").isdigit() else f"number({number})"
+
+
+def _exact_or_stand_in(exact: Callable[[str], Json], number: str) -> Json:
+    try:
+        return exact(number)
+    except EncodeError:
+        return _stand_in(number)
 
 
 def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:

@@ -16,6 +16,7 @@ from gcf_proxy.pipeline.detect.padded import find_padded
 from gcf_proxy.pipeline.detect.pieces import Piece, assemble
 from gcf_proxy.pipeline.detect.ruled import find_ruled
 from gcf_proxy.pipeline.detect.runs import find_json_runs, find_repr_runs
+from gcf_proxy.pipeline.detect.wide_numbers import refuse_ambiguous
 from gcf_proxy.pipeline.detect.yaml_text import find_yaml
 from gcf_proxy.pipeline.document import Document
 
@@ -39,6 +40,8 @@ def read_any(text: str, depth: int = 0) -> Document | None:
     if depth > _MOST_ENVELOPES or (document := _read(text, depth)) is None:
         return None
     document = open_string(document, len(text), partial(read_any, depth=depth + 1))
+    if document.origin:
+        refuse_ambiguous(text, document.value)
     return document if isinstance(document.value, dict | list) else None
 
 

@@ -23,7 +23,7 @@ _PROSE = re.compile(rf"\n\r?\n(?=[^\s#-])(?!{_KEY})", re.MULTILINE)
 _NESTING = re.compile(r"""\n(?: ++[^\s:-][^\n:]*+:|---)""")
 # The parser would turn these line breaks into others, and an escaped # could hide a comment.
 _MISREAD = re.compile(r"[\x85\u2028\u2029]|\r(?!\n)|\\(?:x|u00|U000000)23")
-_STATEMENT = re.compile(r"(?:class|def|async def) \w")
+_STATEMENT = re.compile(r"(?:class|def|async|if|elif|for|while|with|except) ")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 # An emitter folds a line only near its margin. A shorter line was ended on purpose.
 _SHORTEST_FOLDED = 50

@@ -104,6 +104,8 @@ def test_number_is_never_taken_for_a_string_of_its_text():
         "wide-json",
     )
     assert refusal(f'[NaN, "{big}n"]') == refusal('[NaN, "number(NaN)"]') == "ambiguous_number"
+    assert refusal('{"a": NaN}\n{"a": "\\u006eumber(NaN)"}') == "ambiguous_number"
+    assert refusal('{"a": NaN}\n{"a": "number(10)"}') is None
 
 
 @given(st.integers(200, len(LINES) - 30), st.sampled_from(["", "\n\n[truncated]", "... (cut)"]))

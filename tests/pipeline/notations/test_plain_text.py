@@ -26,6 +26,7 @@ TEXTS = {
     "headers": lines("X-Header-@: value"),
     "git log": lines("Commit: abc@\nAuthor: A B\nMessage: Fix it\n  more: words\n"),
     "dataclass": "class Row:\n" + lines("    field@: int", 40),
+    "stub": lines("name@: int", 40) + "if new:\n    a: int\n    b: int\n",
     "calls": lines("add(a@,b,c)"),
     "statements": lines("int a@;int b;int c;"),
     "constant": "ROWS = [\n" + lines('{"id": @, "name": "x"},') + "]\n",

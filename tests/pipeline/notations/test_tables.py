@@ -82,8 +82,13 @@ def test_padded_cells_come_back_as_written(rows, style):
             "Users:",
             "Done.",
         ),
-        ("Users\n\nid;name;note\n1;Ann;a|b\n\n20;Bo;\n\n2 in all", "Users", "2 in all"),
+        ("Users\n\nid;name;note\n1;Ann;a|b\n\n  \n20;Bo;\n\n2 in all", "Users", "2 in all"),
         ("\ufeffid, name, note\r\n1, Ann, a|b\r\n20, Bo,\r\n", "", ""),
+        (
+            "+--+----+-----+\n|id|name|note |\n+--+----+-----+\n|1 |Ann | a|b |\n|20| Bo |     |",
+            "",
+            "",
+        ),
         ("id  name  note\n--  ----  ----\n 1  Ann   a|b\n20  Bo\nOK", "", "OK"),
         (
             "┌────┬──────┬──────┐\n│ id │ name │ note │\n├────┼──────┼──────┤\n"
