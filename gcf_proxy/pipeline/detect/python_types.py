@@ -45,7 +45,8 @@ def loads_python(text: str) -> Json:
         if match["literal"]:
             return literal_as_json(match[0])
         if match["arguments"] is not None:
-            return _call(match["name"], match["arguments"])
+            # The spaces keep a number from joining the digits beside it.
+            return f" {_call(match['name'], match['arguments'])} "
         if match["name"]:
             return _WORDS.get(match[0], match[0])
         return _punctuation(match, open_)

@@ -82,6 +82,7 @@ def test_spelling_of_a_python_value(value, expected):
     "cell",
     [
         *["print('ran')", "(1)", "(1, 2]", "{1, 2}", "b'x'", "{1: 2}", "Decimal('1, 2')", "x"],
+        *["Decimal('1')2", "-Decimal('1')"],
         *["datetime.date(2026, 13, 1)", "datetime.datetime(2026, 1, 1, 0, 0, fold=1)"],
     ],
 )
