@@ -68,7 +68,7 @@ def decode_generic(text: str | bytes, *, exact: bool = False) -> Json:
         return value
     from gcf_core.factoring import unfactor
 
-    return unfactor(fields, value, len(text))
+    return unfactor(fields, value, text)
 
 
 def decode(text: str | bytes) -> Payload | Json:

@@ -11,26 +11,31 @@ from itertools import takewhile
 from gcf_core.factoring.census import each_if_shared, sample, text_tokens
 from gcf_core.factoring.ids import is_id_key
 from gcf_core.factoring.model import Column, Malformed
+from gcf_core.factoring.shared import may_share
+from gcf_core.factoring.words import is_code
 
 MARK = "…"
 _SAMPLE = 30
 _MIN_GAIN_EACH = 3  # tokens, after paying for the mark
-_MIN_GAIN = 12
+_MIN_GAIN = 25
 _LAST_WORD = re.compile(r"[^\W_]*")  # matched against reversed text
 # A date and a time of day are each read as a whole, so neither is cut in the middle.
 _DATE = re.compile(r"[0-9]{4}-(?P<rest>[0-9]{2}-[0-9]{2}[T ])?")
+_is_day = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}").fullmatch
 _PART_OF_DATE = re.compile(r"[0-9-]*(?=T[0-9]{2}:)")
 _PART_OF_WORD_OR_TIME = re.compile(r"[^\W_]*(?::[0-9:]*)?")
 
 
 def shorten(column: Column, *, headers: int, sharing: bool) -> None:
     """Cut a pattern out of the column's strings, if that beats sharing them whole."""
-    if column.literal or column.has_default or not column.path or is_id_key(column.path[-1]):
+    if column.literal or not column.path or is_id_key(column.path[-1]):
         return
     texts = [cell for cell in column.cells if type(cell) is str]
     if len(texts) < 3:
         return
     some = list(sample(texts, _SAMPLE))
+    if 2 * sum(is_code(text) or bool(_is_day(text)) for text in some) > len(some):
+        return
     start = _best_start(some)
     rests = [text[len(start) :] for text in some if text.startswith(start)]
     end = _best_start([rest[::-1] for rest in rests], reverse=True)[::-1]
@@ -39,7 +44,7 @@ def shorten(column: Column, *, headers: int, sharing: bool) -> None:
         return
     copies = Counter(texts) if sharing else Counter()
     gain = sum(
-        each_if_shared(text_tokens(text), copies[text]) - text_tokens(cut)
+        each_if_shared(text_tokens(text), copies[text] * may_share("", text)) - text_tokens(cut)
         for text in some
         if (cut := _cut(text, start, end)) is not text
     )

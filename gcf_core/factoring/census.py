@@ -10,9 +10,10 @@ from gcf_core.values import Json
 
 T = TypeVar("T")
 
-REF_TOKENS = 3  # `$`, a word and a number
+REF_TOKENS = 3  # `$` and two words
 DEFINITION_TOKENS = 5  # the `"$name"=` that starts a line
-MIN_SHARED_TOKENS = 8  # a reader's look-up must earn more than a token or two
+MIN_SHARED_TOKENS = 12  # a reader's look-up must earn more than a few tokens
+MIN_SHARED_GAIN = 15
 LONG_ARRAY = 50
 
 

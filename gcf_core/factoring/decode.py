@@ -1,16 +1,18 @@
 """Undo factoring: from the value that any GCF decoder reads to the one that was encoded."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
 from gcf_core.errors import DecodeError, EncodeError
-from gcf_core.factoring import affixes, embedded, headings, positions, trees
+from gcf_core.factoring import affixes, depths, embedded, headings, locate, positions, series, trees
 from gcf_core.factoring.census import LONG_ARRAY
 from gcf_core.factoring.defaults import Defaults, records_at
 from gcf_core.factoring.field_paths import DEFAULTS_FOR, read_path, whole_path
 from gcf_core.factoring.flatten import REST, place
 from gcf_core.factoring.inline import OPENERS, Reader, none_needs_quotes
-from gcf_core.factoring.model import CONTAINERS, EACH_MEMBER, VERSION, Key, Malformed, Path
+from gcf_core.factoring.model import CONTAINERS, EACH_MEMBER, VERSIONS, Key, Malformed, Path
 from gcf_core.factoring.shared import Definitions
 from gcf_core.limits import MEMBER_BYTES, Allowance
 from gcf_core.values import Json, check_depth
@@ -19,24 +21,26 @@ from gcf_core.values import Json, check_depth
 _INLINE_BYTES = 16
 
 
-def unfactor(fields: dict[str, str], value: Json, text_length: int = 0) -> Json:
-    """The original value, given a payload's header fields and what it parses to.
+def unfactor(fields: dict[str, str], value: Json, text: str) -> Json:
+    """The original value, given a payload's text, its header fields and what it parses to.
 
-    A longer payload is allowed to expand further. Parts of `value` may be reused in the result.
+    Parts of `value` may be reused in the result.
     """
     if "factored" not in fields:
         return value
-    if fields["factored"] != VERSION:
-        detail = f"factored={fields['factored'][:20]} needs a newer gcf-proxy; this reads {VERSION}"
+    if (version := fields["factored"]) not in VERSIONS:
+        detail = f"factored={version[:20]} needs a newer gcf-proxy; this reads {VERSIONS[-1]}"
         raise DecodeError("unknown_version", 1, detail)
+    decoder = _Decoder(Allowance(len(text)))
     try:
-        return _Decoder(Allowance(text_length)).document(value, fields.get("root"))
+        return decoder.document(value, fields.get("root"))
     except DecodeError as error:
-        raise DecodeError(error.code, 1, error.detail) from None
+        code, detail, record = error.code, error.detail, None
     except (Malformed, EncodeError) as error:
-        raise DecodeError("invalid_factoring", 1, str(error)) from None
+        code, detail, record = "invalid_factoring", str(error), getattr(error, "record", None)
     except RecursionError:
-        raise DecodeError("too_deep", 1, "the value is nested too deeply") from None
+        code, detail, record = "too_deep", "the value is nested too deeply", None
+    raise DecodeError(code, locate.line_of(text, value, decoder.trail(value, record)), detail)
 
 
 class _Column(NamedTuple):
@@ -53,23 +57,52 @@ class _Decoder:
         self._columns: dict[str, _Column] = {}
         self._unfinished = False  # whether any key so far was a position or a mark
         self._nested = False
+        # For an error's line: each record beside the cells that it was made of, and the objects and
+        # keys that were being read, the innermost first.
+        self._made: list[tuple[Json, Json]] = []
+        self._reading: list[tuple[Json, Key | None]] = []
+
+    def trail(self, payload: Json, record: Json) -> locate.Trail:
+        """The way through `payload` to what failed to decode."""
+        trails = locate.trails(payload)
+        sources = {id(made): cells for made, cells in self._made}
+        for holder, key in [(record, None), *self._reading]:
+            cells: Json = sources.get(id(holder), holder)
+            if (trail := trails.get(id(cells))) is None:
+                continue
+            names = [name for name in cells if self._leads_to(name, key)] if key else []
+            # A column's name that cannot be read is the fault of the header, not of the first row.
+            if holder is cells and names and key not in self._columns and _is_row(trail):
+                return trail[:-1]
+            if trail or names:
+                return (*trail, *names[:1])
+        return ()
+
+    def _leads_to(self, name: str, key: Key) -> bool:
+        return name == key or (name in self._columns and self._columns[name].path[:1] == (key,))
 
     def document(self, payload: Json, root: str | None) -> Json:
-        defaults = {}
+        defaults: dict[Path, tuple[str, Defaults]] = {}
+        data = payload
         if type(payload) is dict:
             data = {}
             for name, member in payload.items():
-                if name.startswith("$"):
-                    self._definitions.values[name[1:]] = self._value(member)
-                elif name.startswith(DEFAULTS_FOR):
-                    defaults[whole_path(name.removeprefix(DEFAULTS_FOR))] = self._value(member)
-                else:
-                    data[name] = member
-            payload = data
-        value = self._value(payload)
+                with self._at(payload, name):
+                    if name.startswith("$"):
+                        self._definitions.values[name[1:]] = self._value(member)
+                    elif name.startswith(DEFAULTS_FOR):
+                        path = whole_path(name.removeprefix(DEFAULTS_FOR))
+                        defaults[path] = name, self._defaults(member)
+                    else:
+                        data[name] = member
+            self._made.append((data, payload))
+        value = self._value(data)
+        self._made.append((value, payload))
         # Inner records first: what an outer default adds is already complete.
         for path in sorted(defaults, key=len, reverse=True):
-            self._apply(defaults[path], path, value)
+            name, given = defaults[path]
+            with self._at(payload, name):
+                self._apply(given, records_at(value, path, self._allowance))
         if self._unfinished:
             value = self._finish(value)
         if root is not None:
@@ -82,12 +115,25 @@ class _Decoder:
             check_depth(value)
         return value
 
-    def _apply(self, members: Json, path: Path, value: Json) -> None:
-        if type(members) is not dict:
+    @contextmanager
+    def _at(self, holder: Json, key: Key) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            self._reading.append((holder, key))
+            raise
+
+    def _defaults(self, member: Json) -> Defaults:
+        if type(members := self._value(member)) is not dict:
             raise Malformed("defaults must be an object")
-        defaults = Defaults.read(members)
-        for record in records_at(value, path, self._allowance):
-            defaults.apply(record, record, self._allowance)
+        return Defaults.read(members)
+
+    def _apply(self, defaults: Defaults, records: list[Json]) -> None:
+        for record in records:
+            try:
+                defaults.apply(record, record, self._allowance)
+            except Malformed as error:
+                raise Malformed(str(error), record) from None
 
     def _value(self, value: Json) -> Json:
         if type(value) is dict:
@@ -115,31 +161,37 @@ class _Decoder:
 
     def _record(self, cells: dict[str, Json]) -> Json:
         record: dict[Key, Json] = {}
-        for name, cell in cells.items():
-            path, pattern, is_map = self._columns.get(name) or self._column(name)
-            kind = type(cell)
-            if is_map:
-                cell = self._map(cell)
-            elif kind is str:
-                if cell[:1] in OPENERS:
+        self._made.append((record, cells))
+        name = None
+        try:
+            for name, cell in cells.items():
+                path, pattern, is_map = self._columns.get(name) or self._column(name)
+                kind = type(cell)
+                if is_map:
+                    cell = self._map(cell)
+                elif kind is str:
+                    if cell[:1] in OPENERS:
+                        cell = self._value(cell)
+                    if pattern and type(cell) is str:
+                        self._allowance.spend(len(pattern))
+                        cell = affixes.restore(cell, pattern)
+                elif kind is dict or kind is list:
                     cell = self._value(cell)
-                if pattern and type(cell) is str:
-                    self._allowance.spend(len(pattern))
-                    cell = affixes.restore(cell, pattern)
-            elif kind is dict or kind is list:
-                cell = self._value(cell)
-            if len(path) == 1 and path[0] not in record:
-                record[path[0]] = cell
-            elif path:
-                self._allowance.spend(MEMBER_BYTES * len(path))
-                place(record, path, cell)
-            elif type(cell) is dict:
-                for key, member in cell.items():
-                    place(record, (key,), member)
-            elif len(cells) == 1:
-                return cell
-            else:
-                raise Malformed(f"{REST} must be an object when the record has other fields")
+                if len(path) == 1 and path[0] not in record:
+                    record[path[0]] = cell
+                elif path:
+                    self._allowance.spend(MEMBER_BYTES * len(path))
+                    place(record, path, cell)
+                elif type(cell) is dict:
+                    for key, member in cell.items():
+                        place(record, (key,), member)
+                elif len(cells) == 1:
+                    return cell
+                else:
+                    raise Malformed(f"{REST} must be an object when the record has other fields")
+        except Exception:
+            self._reading.append((cells, name))
+            raise
         return record
 
     def _map(self, rows: Json) -> Json:
@@ -177,21 +229,35 @@ class _Decoder:
         """Turn positions back into arrays, and marks into what they stand for."""
         if type(value) is dict and type(next(iter(value), None)) is int:
             value = positions.put_together(value)
+        elif type(value) is dict and trees.NODES in value:
+            value, self._nested = trees.rebuild(value, self._allowance), True
+        elif type(value) is dict and series.SERIES in value:
+            value = series.rebuild(value, self._allowance)
         if type(value) is list:
-            items = trees.rebuild(value) if trees.is_outline(value) else value
+            items = depths.rebuild(value) if depths.are_rows(value) else value
             return [self._finish(v) if type(v) is dict or type(v) is list else v for v in items]
-        if type(value) is not dict:
-            return value
-        named = {k: v for k, v in value.items() if headings.is_named(v)}
-        members = {
-            key: self._finish(member) if type(member) in CONTAINERS and key not in named else member
-            for key, member in value.items()
-        }
-        for key, member in named.items():
-            inside = {mark: self._finish(below) for mark, below in member.items()}
-            members[key] = headings.unname(inside, members)
+        return self._finish_members(value) if type(value) is dict else value
+
+    def _finish_members(self, value: dict[Key, Json]) -> Json:
+        members, named, key = dict(value), [], None
+        try:
+            for key, member in value.items():
+                if headings.is_named(member):
+                    named.append(key)
+                elif type(member) in CONTAINERS:
+                    members[key] = self._finish(member)
+            for key in named:
+                inside = {mark: self._finish(below) for mark, below in value[key].items()}
+                members[key] = headings.unname(inside, members)
+        except Exception:
+            self._reading.append((value, key))
+            raise
         if set(map(type, members)) <= {str}:
             return members
         if embedded.KEYS in members:
             return embedded.close(members, self._allowance)
-        raise Malformed("an object mixes names with positions or marks")
+        raise Malformed("an object mixes names with positions or marks", value)
+
+
+def _is_row(trail: locate.Trail) -> bool:
+    return bool(trail) and type(trail[-1]) is int

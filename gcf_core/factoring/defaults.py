@@ -4,11 +4,21 @@ A field has a default only if every object that could hold it does, so a record 
 to say "absent". Objects in defaults merge into the record's; any other value gives way to it.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from gcf_core.factoring.field_paths import write_path
 from gcf_core.factoring.fields import Field, Way
-from gcf_core.factoring.model import EACH_ITEM, EACH_MEMBER, MISSING, Fragment, Key, Maybe, Path
+from gcf_core.factoring.model import (
+    EACH_ITEM,
+    EACH_MEMBER,
+    MISSING,
+    Fragment,
+    Key,
+    Malformed,
+    Maybe,
+    Path,
+)
+from gcf_core.factoring.states import is_state
 from gcf_core.factoring.templates import MOST, OPEN, Filler
 from gcf_core.limits import MEMBER_BYTES, Allowance, text_size
 from gcf_core.values import Json
@@ -26,6 +36,9 @@ def common_value(leaf: Field) -> tuple[Json, dict[int, Json]] | None:
     exceptions = {row: other for row, other, identity in rows if identity != top}
     would_merge = type(value) is dict and any(type(v) is dict for v in exceptions.values())
     if would_merge or OPEN in repr(value):
+        return None
+    # A row without its state, or without its list of records, would seem to have none.
+    if exceptions and (is_state(leaf) or (type(value) is list and dict in map(type, value))):
         return None
     return value, exceptions
 
@@ -105,7 +118,7 @@ class Defaults:
                 below.apply(part[key], record, allowance)
 
 
-def records_at(value: Json, path: Path, allowance: Allowance) -> Iterator[dict[Key, Json]]:
+def records_at(value: Json, path: Path, allowance: Allowance) -> list[dict[Key, Json]]:
     """The records that `defaults for PATH` speaks of."""
     found = [value]
     for key in path:
@@ -116,7 +129,9 @@ def records_at(value: Json, path: Path, allowance: Allowance) -> Iterator[dict[K
         else:
             found = [holder[key] for holder in found if type(holder) is dict and key in holder]
         allowance.spend(len(found))
-    return filter(_has_members, found)
+    if dict not in map(type, found):
+        raise Malformed(f"no record is at {write_path(path)[:80]}, which these defaults are for")
+    return list(filter(_has_members, found))
 
 
 def _has_members(value: Json) -> bool:

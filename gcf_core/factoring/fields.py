@@ -28,7 +28,7 @@ class Field:
     values: list[Json]
     census: Census
     optional: bool = False  # some of the parent's objects lack it
-    is_id: bool = False
+    rules: int = 0  # how many steps of its path are positions or optional
     literal: bool = False
 
     children: list["Field"] = field(default_factory=list)
@@ -39,6 +39,7 @@ class Field:
     way: Way = Way.WHOLE
     default: Json = MISSING
     exceptions: dict[int, Json] = field(default_factory=dict)  # rows that differ from the default
+    default_gain: float = 0
 
     @cached_property
     def types(self) -> set[type]:
@@ -81,13 +82,14 @@ class Field:
                     else:
                         self.loose.setdefault(row, {})[key] = value
         for key in counts:
-            path = (*self.path, key)
+            path, rules = (*self.path, key), self.rules + (type(key) is int and bool(self.path))
             if key in everywhere:
                 values = list(map(itemgetter(key), objects))
-                self.children.append(Field(path, rows, values, self.census))
+                self.children.append(Field(path, rows, values, self.census, False, rules))
             elif cells := some.get(key):
                 optional = len(cells) < len(rows)
-                child = Field(path, list(cells), list(cells.values()), self.census, optional)
+                values = list(cells.values())
+                child = Field(path, list(cells), values, self.census, optional, rules + optional)
                 self.children.append(child)
 
 
@@ -105,6 +107,7 @@ class Group:
     keys: list[str] | None
     as_table: bool = False
     headers: int = 1  # how often the table's header is written
+    ids: list[Field] = field(default_factory=list)  # what identifies a record, in column order
 
     @property
     def size(self) -> int:

@@ -1,11 +1,14 @@
 """Nested fields as dotted columns, with whatever is too sparse for a column left inline.
 
-What few rows have is gathered, object by object, into the nearest column above it; the last
-resort is the `...` column, which holds the rest of the record.
+A column has a cell in every row that has its field, so `~` always means absent. What few rows
+have, and what differs from a default, goes up to the nearest object that can be such a column, or
+else to `...`, which holds the rest of the record.
 """
 
 from collections.abc import Collection
 from itertools import chain, repeat
+from math import inf
+from operator import is_
 
 from gcf_core.factoring import defaults, tallies
 from gcf_core.factoring.fields import Field, Group, Way
@@ -13,15 +16,18 @@ from gcf_core.factoring.model import (
     EACH_ITEM,
     EACH_MEMBER,
     MISSING,
+    MOST_COLUMNS,
     Column,
     Fragment,
     Fragments,
     Key,
     Malformed,
+    Maybe,
     Path,
     Rows,
     Table,
 )
+from gcf_core.factoring.states import names_state
 from gcf_core.values import Json
 
 REST = "..."
@@ -50,6 +56,7 @@ class Flattener:
         self._rewrites = rewrites
         self.defaults: dict[Path, Fragment] = {}
         self.tables: list[Table] = []
+        self.has_exceptions = False
         top = Table()
         self.members: dict[Path, Json] = {}
         for rest in self._spread(document.root, document, (), top).values():
@@ -73,24 +80,28 @@ class Flattener:
             cells = dict(zip(field.rows, field.values, strict=True))
         else:
             cells = field.exceptions
+            self.has_exceptions |= bool(cells)
         if table and (is_table or self._is_column(field, len(cells), group)):
             column = _column(field.path, cells, group.size)
             column.literal, column.nests = field.literal, is_table
-            column.has_default = field.way is Way.WHOLE and field.default is not MISSING
+            if not is_table and _may_give_way(field, group):
+                column.worth = _column_gain(field, len(cells), group)
             table.columns.append(column)
             return {}
         return cells
 
     def _is_column(self, field: Field, cells: int, group: Group) -> bool:
-        if group is self._document or not cells or not field.path:
+        if group is self._document or cells < len(field.values) or not field.path:
             return False
+        if field.way is Way.SPLIT and type(field.children[0].path[-1]) is int:
+            return False  # its cells would be `{[0]=...}`
         if not _can_be_column(field.path):
             return False
         if len(field.path) > 1 and "flatten" not in self._rewrites:
             return False
         if len(field.path) == 1 and (cells == group.size or "sparse" not in self._rewrites):
             return True
-        return column_tokens(field, cells, group) <= inline_tokens(field, cells) + cells
+        return field in group.ids or _column_gain(field, cells, group) >= 0
 
     def _members(self, field: Field, group: Group, at: Path, table: Table | None) -> Cells:
         cells: Cells = {}
@@ -115,6 +126,8 @@ class Flattener:
             return {row: Rows(table, *span) for row, span in group.spans.items()}
         cells = self._spread(group.root, group, at, None)
         records = [cells[row] for row in range(group.size)]
+        if all(map(is_, records, group.root.values)):
+            return {}  # as they were, they can still be shared
         if group.keys is None:
             return {
                 row: Fragments(records[start:stop]) for row, (start, stop) in group.spans.items()
@@ -125,20 +138,58 @@ class Flattener:
     def _table(self, group: Group, at: Path) -> Table:
         table = Table(keys=group.keys, headers=group.headers)
         rest = self._spread(group.root, group, at, table)
+        _narrow(table, rest)
         keys = [] if group.root.others else list(dict.fromkeys(chain.from_iterable(rest.values())))
-        if 0 < len(keys) <= _MOST_LEFT_OVER and _can_be_column(tuple(keys)):
+        elsewhere = {*self.defaults.get(at, ()), *(column.path[0] for column in table.columns)}
+        is_plain = not any(key in elsewhere or Maybe(key) in elsewhere for key in keys)
+        if 0 < len(keys) <= _MOST_LEFT_OVER and is_plain and _can_be_column(tuple(keys)):
             for key in keys:
                 cells = {row: fragment[key] for row, fragment in rest.items() if key in fragment}
                 table.columns.append(_column((key,), cells, group.size))
-                table.columns[-1].has_default = key in self.defaults.get(at, ())
         elif rest:
             table.columns.append(_column((), rest, group.size))
-        ids = {field.path for field in group.root.walk() if field.is_id}
-        table.columns.sort(key=lambda column: column.path not in ids)
+        rank = {field.path: order for order, field in enumerate(group.ids)}
+        table.columns.sort(key=lambda column: rank.get(column.path, len(rank)))
         if "tallies" in self._rewrites and len(group.spans) == 1:
             table.tally = tallies.tally(group)
         self.tables.append(table)
         return table
+
+
+def _column_gain(field: Field, cells: int, group: Group) -> int:
+    # Inline, the keys above it are shared with any siblings there.
+    above = sum(map(field.census.key_tokens, field.path[:-1])) * cells // 2
+    return inline_tokens(field, cells) + above + cells - column_tokens(field, cells, group)
+
+
+def _may_give_way(field: Field, group: Group) -> bool:
+    """Whether the column is there only to save tokens."""
+    is_own = len(field.path) == 1 and len(field.values) * 2 > group.size
+    return not is_own and field not in group.ids and not names_state(field.path)
+
+
+def _narrow(table: Table, rest: Cells) -> None:
+    """Move the columns that save least into `rest`, until a reader can follow a row."""
+    excess = len(table.columns) + _MOST_LEFT_OVER - MOST_COLUMNS
+    if excess <= 0:
+        return
+    spare = sorted((c for c in table.columns if c.worth < inf), key=lambda column: column.worth)
+    leaving = {id(column) for column in spare[:excess]}
+    for column in table.columns:
+        for row, cell in enumerate(column.cells) if id(column) in leaving else ():
+            if cell is not MISSING:
+                rest[row] = _merged(rest.get(row, MISSING), column.path, cell)
+    table.columns = [column for column in table.columns if id(column) not in leaving]
+
+
+def _merged(part: Json, path: Path, cell: Json) -> Json:
+    """`part` with the cell at `path`. Only Fragments are changed: the rest belongs to the value."""
+    if part is MISSING and not path:
+        return cell
+    made = part if type(part) is Fragment else Fragment({} if part is MISSING else part)
+    for key, member in [(path[0], cell)] if path else cell.items():
+        made[key] = _merged(made.get(key, MISSING), path[1:], member)
+    return made
 
 
 def _has_room(table: Table, field: Field, group: Group) -> bool:

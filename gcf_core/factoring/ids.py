@@ -1,49 +1,67 @@
-"""Find a record's own id and name, which stay whole: the model passes them to its next call."""
+"""Find what identifies a record. It stays whole, since the model passes it to its next call."""
 
-import re
 from collections.abc import Iterator
 
+from gcf_core.factoring.census import sample
 from gcf_core.factoring.fields import Field
-from gcf_core.factoring.model import Key, Path
+from gcf_core.factoring.model import LEADING_MARKS, Key
+from gcf_core.factoring.words import is_code, is_location, words_of
+from gcf_core.values import Json
 
-_IDS = ("id", "_id", "uid", "uuid", "key", "oid", "sha", "arn", "urn")
-_NAMES = ("name", "login", "username", "slug", "path", "filename")
-_KINDS = (
-    (_IDS, re.compile(r"(?:[_.-](?i:id|uid|key|arn)|[a-z](?:Id|ID|Uid|Key|Arn))$")),
-    (_NAMES, re.compile(r"(?:[_.-](?i:name|path)|[a-z](?:Name|Path))$")),
-)
-_ID_KEYS = frozenset((*_IDS, *_NAMES))
+# The last words of keys, in the order of their columns: what a person would say comes first.
+_NUMBERS = frozenset(("number", "iid", "key", "sku"))
+NAMES = frozenset(("name", "title", "login", "username", "slug", "filename", "email"))
+_IDS = frozenset(("id", "uid", "uuid", "guid", "oid", "sha", "arn", "urn"))
+_ID_WORDS = _NUMBERS | NAMES | _IDS
+# What lies in one of these is the record's own. In any other object it is another record's.
+_ENVELOPES = frozenset(("metadata", "properties", "attributes", "fields", "node", "source", "data"))
+_LONG_NUMBER = 100_000
 
 
 def is_id_key(key: Key) -> bool:
-    return isinstance(key, str) and key.lower() in _ID_KEYS
+    words = words_of(key)
+    return words[-1] in _ID_WORDS or words == ("path",)
 
 
-def mark_ids(leaves: list[Field], records: int) -> None:
-    """Mark as literal the id and the name that best tell the records apart."""
-    for leaf in _best(leaves, records):
-        leaf.is_id = leaf.literal = True
-    # An item of an array that was taken apart by position is still a record, with its own id.
-    # One that repeats refers to another record, and may be shared.
-    items: dict[Path, list[Field]] = {}
-    for leaf in leaves:
-        is_in_item = len(leaf.path) > 1 and type(leaf.path[-2]) is int
-        if is_in_item and len(leaf.counts) == len(leaf.values):
-            items.setdefault(leaf.path[:-1], []).append(leaf)
-    for members in items.values():
-        for leaf in _best(members, max(len(member.values) for member in members)):
-            leaf.literal = True
+def is_literal(key: Key, member: Json) -> bool:
+    return type(member) is str and is_id_key(key)
 
 
-def _best(leaves: list[Field], records: int) -> Iterator[Field]:
-    for words, ending in _KINDS:
-        ranked = [
-            (len(leaf.path), key.lower() not in words, -len(leaf.counts), order)
-            for order, leaf in enumerate(leaves)
-            if leaf.path
-            and isinstance(key := leaf.path[-1], str)
-            and (key.lower() in words or ending.search(key))
-            and len(leaf.counts) * 2 > records
-        ]
-        if ranked:
-            yield leaves[min(ranked)[-1]]
+def mark_ids(leaves: list[Field], records: int) -> list[Field]:
+    """Mark as literal the fields that best tell the records apart. Returns them in order."""
+    scalars = [leaf for leaf in leaves if leaf.path and leaf.types.isdisjoint((dict, list))]
+    telling = [leaf for leaf in scalars if len(leaf.counts) * 2 > records]
+    found = [leaf for leaf in scalars if leaf.path[-1] in LEADING_MARKS]
+    named = list(_by_key(telling))
+    # Where a record has no other number, a short id is the one that people use.
+    if named and words_of(named[0].path[-1])[-1] not in _NUMBERS and _is_short_number(named[-1]):
+        named.insert(0, named.pop())
+    found += named
+    if not found:
+        found += [leaf for leaf in telling if _is_unique_text(leaf, records)][:1]
+    for leaf in found:
+        leaf.literal = True
+    return found
+
+
+def _by_key(leaves: list[Field]) -> Iterator[Field]:
+    named = [leaf for leaf in leaves if is_id_key(leaf.path[-1])]
+    own = [leaf for leaf in named if all(words_of(k)[-1] in _ENVELOPES for k in leaf.path[:-1])]
+    for words in (_NUMBERS, NAMES | {"path"}, _IDS):
+        if fitting := [leaf for leaf in own or named if words_of(leaf.path[-1])[-1] in words]:
+            yield min(fitting, key=_remoteness)
+
+
+def _is_short_number(leaf: Field) -> bool:
+    return leaf.types == {int} and max(leaf.values) < _LONG_NUMBER
+
+
+def _remoteness(leaf: Field) -> tuple[int, bool, bool, int]:
+    words = words_of(leaf.path[-1])
+    return len(leaf.path), words == ("email",), len(words) > 1, -len(leaf.counts)
+
+
+def _is_unique_text(leaf: Field, records: int) -> bool:
+    if leaf.types != {str} or len(leaf.counts) < records:
+        return False
+    return all(is_code(text) or is_location(text) for text in sample(leaf.values, 8))

@@ -39,7 +39,7 @@ class Writer:
     """Turns values into cells."""
 
     def __init__(self) -> None:
-        self._keys: dict[Path, str] = {}
+        self.keys: dict[Path, str] = {}
 
     def cell(self, value: Json) -> Json:
         """A GCF scalar that stands for `value`."""
@@ -52,7 +52,7 @@ class Writer:
             plain = bare.fullmatch(value) and not _REF.match(value)
             return value if plain and not _NOT_A_STRING.fullmatch(value) else quote(value)
         if isinstance(value, dict):
-            return "{" + " ".join([self._member(*member) for member in value.items()]) + "}"
+            return "{" + " ".join([self._member((k,), v) for k, v in value.items()]) + "}"
         if isinstance(value, list):
             return "[" + ",".join([self._write(item, _IN_ARRAY) for item in value]) + "]"
         if isinstance(value, Ref):
@@ -62,13 +62,14 @@ class Writer:
             "null" if value is None else str(value).lower() if type(value) is bool else str(value)
         )
 
-    def _member(self, key: Key, value: Json) -> str:
-        path: Path = (key,)
+    def _member(self, path: Path, value: Json) -> str:
         while isinstance(value, dict) and len(value) == 1:
             [(key, value)] = value.items()
             path += (key,)
-        if (name := self._keys.get(path)) is None:
-            name = self._keys[path] = write_path(path, inline=True)
+        if isinstance(value, dict) and type(next(iter(value), None)) is int:
+            return " ".join([self._member((*path, at), item) for at, item in value.items()])
+        if (name := self.keys.get(path)) is None:
+            name = self.keys[path] = write_path(path, inline=True)
         return f"{name}={self._write(value, _IN_OBJECT)}"
 
 
@@ -84,11 +85,13 @@ class Reader:
             return text
         value, end = self._value(text, 0, _IN_CELL, 0)
         if end != len(text):
-            raise _unexpected(text, end)
+            raise _expected("the end", text, end)
         return value
 
     def _value(self, text: str, at: int, bare: re.Pattern[str], depth: int) -> tuple[Json, int]:
         first = text[at : at + 1]
+        if depth > MAX_DEPTH:
+            raise Malformed(f"a value is nested more than {MAX_DEPTH} levels deep")
         if first == "{":
             return self._object(text, at + 1, depth + 1)
         if first == "[":
@@ -101,7 +104,7 @@ class Reader:
             found = bare.match(text, ref.end())
             return self._resolve(ref[1], found[0] if found else ""), (found or ref).end()
         if not (found := bare.match(text, at)):
-            raise _unexpected(text, at)
+            raise _expected("a closing '" if first == "'" else "a value", text, at)
         word = found[0]
         if not (typed := _NOT_A_STRING.fullmatch(word)):
             return word, found.end()
@@ -113,31 +116,30 @@ class Reader:
         members: dict[Key, Json] = {}
         if text.startswith("}", at):
             return members, at + 1
-        while depth <= MAX_DEPTH and (key := _KEY.match(text, at)):
+        while key := _KEY.match(text, at):
             value, at = self._value(text, key.end(), _IN_OBJECT, depth)
             place(members, self._path(key[1]), value)
             if text.startswith("}", at):
                 return members, at + 1
             if not text.startswith(" ", at):
-                break
+                raise _expected("a closing }", text, at)
             at += 1
-        raise _unexpected(text, at)
+        raise _expected("key=value", text, at)
 
     def _array(self, text: str, at: int, depth: int) -> tuple[Json, int]:
         items: list[Json] = []
         if text.startswith("]", at):
             return items, at + 1
-        while depth <= MAX_DEPTH:
+        while True:
             item, at = self._value(text, at, _IN_ARRAY, depth)
             items.append(item)
             if text.startswith("]", at):
                 return items, at + 1
             if not text.startswith(",", at):
-                break
+                raise _expected("a comma or a closing ]", text, at)
             at += 1
-        raise _unexpected(text, at)
 
 
-def _unexpected(text: str, at: int) -> Malformed:
-    found = repr(text[at : at + 20]) if at < len(text) else "the end"
-    return Malformed(f"unexpected {found} in the value that starts {text[:30]!r}")
+def _expected(missing: str, text: str, at: int) -> Malformed:
+    where = f"at {text[at : at + 20]!r} in" if at < len(text) else "at the end of"
+    return Malformed(f"expected {missing} {where} the value that starts {text[:30]!r}")

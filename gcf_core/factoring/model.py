@@ -1,16 +1,23 @@
 """The forms that a value passes through between JSON and factored text."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, Final, TypeAlias
 
 from gcf_core.values import Json
 
-VERSION = "1"
+# A payload has the later version only if it has an outline or series, which that one added.
+VERSIONS = ("1", "1.1")
+MOST_COLUMNS = 30
 MISSING: Final[Any] = object()
 
 
 class Malformed(Exception):
-    """Factored text breaks a rule of the format."""
+    """Factored text breaks a rule of the format. `record` is the one at fault, if known."""
+
+    def __init__(self, detail: str, record: Json = None) -> None:
+        super().__init__(detail)
+        self.record = record
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +36,8 @@ class Maybe:
 
 EACH_ITEM = Mark("[]")
 EACH_MEMBER = Mark("*")
+# These say which row a row is, so their columns come first.
+OUTLINE, FIRST, SECOND = LEADING_MARKS = Mark("outline"), Mark("first"), Mark("second")
 
 # An int key is a position: `{0: a, 1: b}` is the array `[a, b]` taken apart.
 Key: TypeAlias = str | int | Mark | Maybe
@@ -61,9 +70,9 @@ class Column:
     path: Path
     cells: list[Json]
     literal: bool = False  # ids and template sources are never shortened
-    has_default: bool = False
     pattern: str = ""
     nests: bool = False  # some cells are Rows
+    worth: float = inf  # the tokens that it saves, if it may be given up for a narrower table
 
 
 @dataclass(slots=True)

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
 from gcf_core.factoring import defaults, positions
-from gcf_core.factoring.census import Census, each_if_shared, sample, text_tokens
+from gcf_core.factoring.census import MIN_SHARED_TOKENS, Census, each_if_shared, sample, text_tokens
 from gcf_core.factoring.fields import Field, Group, Way
 from gcf_core.factoring.flatten import column_tokens, inline_tokens
 from gcf_core.factoring.ids import mark_ids
 from gcf_core.factoring.model import MISSING, Key
+from gcf_core.factoring.shared import may_share
 from gcf_core.factoring.templates import Template, find_templates
 from gcf_core.values import Json
 
@@ -29,6 +30,12 @@ _MOST_TRIALS = 2
 # Each table and each set of defaults spells its whole path, so what lies under a longer one is
 # left whole.
 _LONGEST_PATH = 1000
+# Each rule is one more thing for the reader to apply, so it must save this many tokens. For each
+# further position or `x?` in a path, and for many positions, it must also save a share of the cost.
+_RULE_TOKENS = 10
+_FURTHER_RULE = 0.15
+_FEW_POSITIONS = 3
+_SHARED_IN_A_FIELD = 16  # names are few, so a field can count on sharing only its commonest values
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,8 +102,11 @@ class Planner:
         if len(objects) >= len(arrays):
             self._explore_objects(field, objects, place)
         else:
-            # Defaults by position must not meet a row that holds an object instead.
-            self._explore_arrays(field, arrays, place, by_position=not objects)
+            # Defaults by position must not meet a row that holds an object instead, and `x?[0]`
+            # is one rule too many.
+            everywhere = len(arrays) == len(field.values) and not field.optional
+            by_position = not objects if place.is_record(field) else everywhere
+            self._explore_arrays(field, arrays, place, by_position=by_position)
 
     def _explore_objects(self, field: Field, objects: dict[int, Json], place: _Place) -> None:
         if not objects:
@@ -152,36 +162,51 @@ class Planner:
     def _plan_fields(self, group: Group) -> Cost:
         root = group.root
         leaves = [field for field in root.walk() if not field.children and not field.group]
-        mark_ids(leaves, group.size)
+        group.ids = mark_ids(leaves, group.size)
         templates = find_templates(leaves) if "templates" in self._rewrites else {}
         cost = self._choose(root, group, templates)
         _settle(root, templates)
-        return cost + Cost.flat(_SECTION_TOKENS) if defaults.collect(root) else cost
+        given = [field for field in root.walk(chosen=True) if _has_default(field)]
+        gain = sum(field.default_gain for field in given)
+        if gain >= _SECTION_TOKENS + _RULE_TOKENS:
+            return cost + Cost.flat(_SECTION_TOKENS)
+        for field in given:
+            field.default = MISSING
+        return cost + Cost.flat(gain)
 
     def _choose(self, field: Field, group: Group, templates: dict[Field, Template]) -> Cost:
         """Set the field's way and default; returns what it then costs."""
         is_long_table = not field.path and group.size >= _COUNTED_ROWS and len(group.spans) == 1
         options = []
         if not (is_long_table and field.children):
-            options.append((self._whole(field, group, templates.get(field)), Way.WHOLE))
+            options.append((self._whole(field, group, templates.get(field)), 0.0, Way.WHOLE))
         if field.children:
-            options.append((self._split(field, group, templates), Way.SPLIT))
+            cost = self._split(field, group, templates)
+            options.append((cost, _split_must_save(field, cost), Way.SPLIT))
         if field.group:
             cost = self._group_costs[field.group] + self._others(field, field.group.spans)
-            options.append((cost + _slots(field, len(field.values), group), Way.GROUP))
-        cost, field.way = min(options, key=lambda option: option[0].table)
+            options.append((cost + _slots(field, len(field.values), group), 0.0, Way.GROUP))
+        cost, _, field.way = min(options, key=lambda option: option[0].table + option[1])
         return cost
 
     def _whole(self, field: Field, group: Group, template: Template | None) -> Cost:
         """The cost of the field's values as cells. Sets the default that lowers it most, if any."""
-        best = self._cells(field, field.values, group)
+        best = plain = self._cells(field, field.values, group)
         for value, exceptions, tokens in self._possible_defaults(field, template):
-            line = tokens + self._census.key_tokens(field.path[-1]) + 2
-            cost = Cost.flat(line) + self._cells(field, list(exceptions.values()), group)
+            cost = Cost.flat(tokens + self._census.key_tokens(field.path[-1]) + 2)
+            if exceptions:
+                cost += self._exceptions(field, list(exceptions.values()), group)
             # A default with exceptions is a second place to look, so it must save more.
-            if cost.table + bool(exceptions) * len(field.values) / 2 < best.table:
+            if cost.table + bool(exceptions) * (_RULE_TOKENS + len(field.values) / 2) < best.table:
                 best, field.default, field.exceptions = cost, value, exceptions
+        field.default_gain = plain.table - best.table
         return best
+
+    def _exceptions(self, field: Field, values: list[Json], group: Group) -> Cost:
+        """They get no column, whose `~` would stand for the default. They go in `...` instead."""
+        key = sum(map(self._census.key_tokens, field.path)) + 2
+        inline = self._tokens(field, values) + key * len(values)
+        return Cost(inline + group.size / 2, inline)
 
     def _possible_defaults(
         self, field: Field, template: Template | None
@@ -212,7 +237,7 @@ class Planner:
         """What the members cost that only one row has."""
         some = sample(list(field.loose.values()), _SAMPLE)
         tokens = sum(
-            self._census.key_tokens(key) + 1 + self._each(value)
+            self._census.key_tokens(key) + 1 + self._each(key, value, 1)
             for members in some
             for key, value in members.items()
         )
@@ -227,16 +252,43 @@ class Planner:
         if not values:
             return 0
         some = sample(values, _SAMPLE)
+        key = field.path[-1] if field.path else ""
+        if len(field.values) > 2 * _SHARED_IN_A_FIELD < 2 * len(field.counts):
+            too_few = field.counts.most_common(_SHARED_IN_A_FIELD + 1)[-1][1]
+        else:
+            too_few = 0
         counts = field.counts if str in field.types and len(values) > 1 else {}
-        tokens = sum(self._each(v, counts.get(v, 1) if type(v) is str else 1) for v in some)
+        tokens = sum(
+            self._each(key, value, counts.get(value, 1) if type(value) is str else 1, too_few)
+            for value in some
+        )
         return tokens * len(values) / len(some)
 
-    def _each(self, value: Json, copies: int = 1) -> float:
+    def _each(self, key: Key, value: Json, copies: int, too_few: int = 0) -> float:
+        """What one value costs. With `too_few` copies or fewer, it will get no name."""
         tokens = self._census.tokens(value)
-        if "shared" not in self._rewrites:
+        if tokens < MIN_SHARED_TOKENS or "shared" not in self._rewrites:
             return tokens
-        is_container = type(value) is dict or type(value) is list
-        return each_if_shared(tokens, self._census.copies(value) if is_container else copies)
+        if type(value) is dict or type(value) is list:
+            copies = self._census.copies(value)
+        if copies <= max(too_few, 1) or not may_share(key, value):
+            return tokens
+        return each_if_shared(tokens, copies)
+
+
+def _has_default(field: Field) -> bool:
+    return field.way is Way.WHOLE and field.default is not MISSING
+
+
+def _split_must_save(field: Field, cost: Cost) -> float:
+    """How many tokens it must save to take the field's objects or arrays apart."""
+    if not field.path:
+        return 0
+    by_position = type(field.children[0].path[-1]) is int
+    if not by_position and not field.optional:
+        return _RULE_TOKENS / 2
+    rules = field.rules + by_position + (by_position and len(field.children) > _FEW_POSITIONS)
+    return _RULE_TOKENS + cost.table * _FURTHER_RULE * max(rules - 1, 0)
 
 
 def _is_constant(field: Field) -> bool:
@@ -271,6 +323,8 @@ def _framing(group: Group, top: bool) -> Cost:
 
 def _suits_table(group: Group, cost: Cost, top: bool) -> bool:
     possible = group.root.way is Way.SPLIT and (top or group.keys is None)
+    # Records with no field in common would make a table of `...` alone.
+    possible &= any(len(child.values) * 3 > group.size for child in group.root.children)
     long = group.size >= _COUNTED_ROWS * len(group.spans)
     return possible and cost.table < cost.inline * (_COUNT_IS_WORTH if long else 1)
 

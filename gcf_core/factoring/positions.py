@@ -8,13 +8,14 @@ from gcf_core.values import Json
 
 _LONGEST = 200
 _LONGEST_NESTED = 12
+_ROWS_FILL = 0.9
 
 
 def are_tuples(arrays: list[list[Json]], *, rows: bool) -> bool:
     """Whether a position may mean the same thing in all of these non-empty arrays.
 
-    Unless the arrays are a table's `rows`, only short ones qualify: a reader loses count of the
-    cells in a long run of like values.
+    Unless the arrays are a table's `rows`, only short ones of one length qualify: a reader loses
+    count of the cells in a long run of like values.
     """
     longest = max(map(len, arrays))
     if longest == 1:
@@ -24,9 +25,11 @@ def are_tuples(arrays: list[list[Json]], *, rows: bool) -> bool:
         return False
     if len(arrays) == 1:  # `[summary, records]`, where a position can name a table
         return len(set(map(type, arrays[0]))) > 1 and list in map(type, arrays[0])
-    if type(arrays[0][0]) is dict:
-        return fill >= 0.6
-    return len(arrays) > 2 and longest <= min(_LONGEST, 4 * len(arrays)) and fill >= 0.9
+    if fill < (_ROWS_FILL if rows else 1):
+        return False
+    return type(arrays[0][0]) is dict or (
+        len(arrays) > 2 and longest <= min(_LONGEST, 4 * len(arrays))
+    )
 
 
 def take_apart(array: list[Json]) -> dict[Key, Json]:
@@ -37,4 +40,4 @@ def put_together(members: dict[Key, Json]) -> list[Json]:
     try:
         return [members[position] for position in range(len(members))]
     except KeyError as gap:
-        raise Malformed(f"an array has no item at position {gap}") from None
+        raise Malformed(f"an array has no item at position {gap}", members) from None

@@ -6,11 +6,13 @@ A prefix is a shared string, so `shared.Definitions` is this rewrite's inverse t
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from gcf_core.factoring.census import DEFINITION_TOKENS, REF_TOKENS, text_tokens
+from gcf_core.factoring.ids import is_id_key, is_literal
 from gcf_core.factoring.model import CONTAINERS, Column, Ref
-from gcf_core.factoring.names import Names, word_of
-from gcf_core.factoring.shared import is_literal
+from gcf_core.factoring.names import Names, numbered, prefix_names
+from gcf_core.factoring.words import is_location
 from gcf_core.values import Json
 
 # A prefix ends before a `/` or `?`, which cannot be taken for part of its name.
@@ -18,7 +20,10 @@ _SEGMENT = re.compile(r"(?:[a-z]+:/+|[/?]?)[^/?\s$]++(?=[/?]|\Z)")
 _MOST_SEGMENTS = 10
 _SHORTEST = 16
 _MIN_GAIN_EACH = 3
-_MIN_GAIN = 8
+_MIN_GAIN = 15
+_WORTH_A_NUMBER = 150  # tokens in all its uses; for less, a prefix needs a name of its own
+# A shared object is one look-up already, so it uses prefixes only if it is mostly links.
+_MANY_PATHS = 8
 
 
 @dataclass(eq=False)
@@ -61,9 +66,14 @@ class _Node:
             yield from child.chosen(above)
 
 
-def abbreviate(columns: list[Column], names: Names) -> dict[str, Json]:
-    """Replace the starts of strings in the cells by Refs; returns the prefixes by name."""
-    columns = [column for column in columns if not column.literal]
+def abbreviate(columns: list[Column], shared: dict[str, Json], names: Names) -> dict[str, Json]:
+    """Replace the starts of strings in the cells by Refs; returns the prefixes, then `shared`."""
+    linking = {
+        name: Column((), [value])
+        for name, value in shared.items()
+        if len(list(_paths([value]))) >= _MANY_PATHS
+    }
+    columns = [*linking.values(), *filter(_may_shorten, columns)]
     root = _Node("")
     for column in columns:
         for text in _paths(column.cells):
@@ -74,17 +84,24 @@ def abbreviate(columns: list[Column], names: Names) -> dict[str, Json]:
                 node = node.children[segment]
                 node.uses += 1
                 root.uses += node.text == segment
-    chosen = list(root.chosen(0))
-    words = (word_of(node.text, "path") for node in chosen)
-    for node, name in zip(chosen, names.assign(words), strict=True):
-        node.name = name
+    chosen = sorted(root.chosen(0), key=lambda node: -node.uses * node.tokens)[: names.room]
+    for node in chosen:
+        wishes = prefix_names(node.text)
+        is_large = node.uses * node.tokens >= _WORTH_A_NUMBER
+        node.name = names.take(chain(wishes, numbered(wishes[0]) if is_large else ())) or ""
     for column in columns if chosen else ():
         column.cells = _replace(column.cells, root)
-    return {node.name: node.text for node in chosen}
+    shared = shared | {name: column.cells[0] for name, column in linking.items()}
+    return {node.name: node.text for node in chosen if node.name} | shared
+
+
+def _may_shorten(column: Column) -> bool:
+    holds_ids = column.path and is_id_key(column.path[-1]) and str in map(type, column.cells)
+    return not column.literal and not holds_ids
 
 
 def _is_path(text: str) -> bool:
-    return len(text) >= _SHORTEST and "/" in text
+    return len(text) >= _SHORTEST and "/" in text and bool(is_location(text))
 
 
 def _paths(values: list[Json]) -> Iterator[str]:

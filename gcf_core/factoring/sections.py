@@ -1,4 +1,4 @@
-"""Write a flattened document as GCF: a comment that explains it, the legend, then the data."""
+"""Write a flattened document as GCF lines, and note the marks that they use."""
 
 from collections.abc import Iterator
 from itertools import repeat
@@ -6,7 +6,9 @@ from itertools import repeat
 from gcf_core.factoring.field_paths import DEFAULTS_FOR, write_path
 from gcf_core.factoring.flatten import REST
 from gcf_core.factoring.inline import Writer, none_needs_quotes
-from gcf_core.factoring.model import EACH_MEMBER, MISSING, Column, Path, Rows, Table
+from gcf_core.factoring.model import EACH_MEMBER, MISSING, Column, Key, Maybe, Path, Rows, Table
+from gcf_core.factoring.templates import OPEN
+from gcf_core.factoring.words import is_code, is_time
 from gcf_core.scalars import format_column, format_key, format_scalar
 from gcf_core.values import Json
 
@@ -19,33 +21,68 @@ class Sections:
         self.lines: list[str] = []
         self._writer = Writer()
         self._rows: dict[int, list[str]] = {}
+        self._paths: list[Path] = []
+        self._marks: set[str] = set()
+
+    def marks(self) -> set[str]:
+        """The names, as `legend` knows them, of the marks in the lines so far."""
+        keys = {key for path in (*self._paths, *self._writer.keys) for key in path}
+        kinds = {type(key.key if isinstance(key, Maybe) else key) for key in keys}
+        used = {
+            "maybe": Maybe in map(type, keys),
+            "position": int in kinds,
+            "map": EACH_MEMBER in keys,
+        }
+        return self._marks | {mark for mark, is_used in used.items() if is_used}
 
     def definition(self, name: str, value: Json) -> None:
+        self._marks.add("name")
         self._line(f"${name}", value)
 
     def defaults(self, at: Path, members: dict[Json, Json]) -> None:
-        name = DEFAULTS_FOR + write_path(at)
-        if len(members) <= 2:
+        name, start = DEFAULTS_FOR + self._path(at), len(self.lines)
+        if len(members) <= 2 or all(map(_is_short, members.values())):
             self._line(name, members)
-            return
-        self.lines.append(f"## {format_key(name)}")
-        for key, value in members.items():
-            self._line(write_path((key,)), value, "  ")
+        else:
+            self.lines.append(f"## {format_key(name)}")
+            for path, value in _by_item((), members):
+                self._line(self._path(path), value, "  ")
+        has_template = any(OPEN in line for line in self.lines[start:])
+        self._marks |= {"defaults", "template"} if has_template else {"defaults"}
 
     def member(self, path: Path, value: Json) -> None:
         if isinstance(value, Rows):
-            self.lines.append(f"## {_opening(path, value)}{_header(value.table)}")
+            self.lines.append(f"## {self._opening(path, value)}{_header(value.table)}")
             if value.table.tally:
                 self.lines.append(f"# {value.table.tally}")
             self.lines += self._table(value, "")
         elif _is_long_list_of_scalars(value):
             items = ",".join(format_column(list(map(self._writer.cell, value)), ","))
-            self.lines.append(f"{format_key(write_path(path))}[{len(value)}]: {items}")
+            self.lines.append(f"{format_key(self._path(path))}[{len(value)}]: {items}")
+            self._note("null", None in value)
+        elif _is_by_position(value):
+            for inner, item in _by_item(path, value):
+                self._line(self._path(inner), item)
         else:
-            self._line(write_path(path), value)
+            self._line(self._path(path), value)
+
+    def _note(self, mark: str, is_used: bool) -> None:
+        if is_used:
+            self._marks.add(mark)
+
+    def _path(self, path: Path) -> str:
+        self._paths.append(path)
+        return write_path(path)
 
     def _line(self, name: str, value: Json, indent: str = "") -> None:
+        self._note("null", value is None)
         self.lines.append(f"{indent}{format_key(name)}={format_scalar(self._writer.cell(value))}")
+
+    def _opening(self, path: Path, rows: Rows) -> str:
+        count = rows.stop - rows.start
+        if rows.table.keys is None:
+            return f"{format_key(self._path(path))} [{count}]" if path else f"[{count}]"
+        return f"{format_key(self._path((*path, EACH_MEMBER)))} [{count}:]"
 
     def _table(self, rows: Rows, indent: str) -> Iterator[str]:
         table = rows.table
@@ -65,10 +102,16 @@ class Sections:
                 # gcf-python reads rows under an omitted header only if they have no attachments.
                 is_flat = not any(inner.nests for inner in cell.table.columns)
                 header = "" if declared and is_flat else _header(cell.table)
-                yield f"{indent}.{_opening(column.path, cell)}{header}"
+                self._note("header once", not header)
+                yield f"{indent}.{self._opening(column.path, cell)}{header}"
                 yield from self._table(cell, indent + "    ")
 
     def _format(self, table: Table) -> list[str]:
+        for column in table.columns:
+            self._paths.append(column.path)
+            self._note("rest", not column.path)
+            self._note("pattern", bool(column.pattern))
+            self._note("attachment", column.nests)
         columns = [self._cells(column.cells) for column in table.columns]
         if table.keys is not None:
             columns.insert(0, format_column(list(map(self._writer.cell, table.keys)), "|"))
@@ -76,6 +119,8 @@ class Sections:
 
     def _cells(self, cells: list[Json]) -> list[str]:
         kinds = set(map(type, cells))
+        self._note("null", type(None) in kinds)
+        self._note("absent", object in kinds)
         if kinds <= _SCALARS or (kinds == {str} and none_needs_quotes(cells)):
             return format_column(cells, "|")
         if not kinds & {object, Rows}:
@@ -90,11 +135,24 @@ def _is_long_list_of_scalars(value: Json) -> bool:
     return is_long and not any(isinstance(item, dict | list) for item in value)
 
 
-def _opening(path: Path, rows: Rows) -> str:
-    count = rows.stop - rows.start
-    if rows.table.keys is None:
-        return f"{format_key(write_path(path))} [{count}]" if path else f"[{count}]"
-    return f"{format_key(write_path((*path, EACH_MEMBER)))} [{count}:]"
+def _is_short(value: Json) -> bool:
+    """Whether a default is as easy to find in one line with the others as on a line of its own."""
+    if type(value) is str:
+        return is_code(value) or is_time(value) is not None or not value
+    return not value or type(value) in _SCALARS
+
+
+def _is_by_position(value: Json) -> bool:
+    return isinstance(value, dict) and type(next(iter(value), None)) is int
+
+
+def _by_item(path: Path, members: dict[Key, Json]) -> Iterator[tuple[Path, Json]]:
+    """The members, with an array that was taken apart given as `a[0]` and `a[1]`."""
+    for key, member in members.items():
+        if _is_by_position(member):
+            yield from _by_item((*path, key), member)
+        else:
+            yield (*path, key), member
 
 
 def _header(table: Table) -> str:

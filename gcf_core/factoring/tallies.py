@@ -2,7 +2,8 @@
 
 from gcf_core.factoring.field_paths import write_path
 from gcf_core.factoring.fields import Field, Group, Way
-from gcf_core.factoring.trees import DEPTH
+from gcf_core.factoring.model import OUTLINE
+from gcf_core.factoring.trees import dashes
 from gcf_core.scalars import format_scalar
 
 MIN_ROWS = 100
@@ -13,9 +14,10 @@ _LONGEST_TEXT = 40
 
 def tally(group: Group) -> str:
     # The header counts every node of a tree, which is not the length of the list.
-    roots = [f"{f.values.count(0)} at $depth 0" for f in group.root.children if f.path == (DEPTH,)]
+    outlines = [field.values for field in group.ids if field.path[-1] == OUTLINE]
+    roots = [f"{sum(not dashes(text) for text in texts)} at the top level" for texts in outlines]
     fields = group.root.walk(chosen=True) if group.size >= MIN_ROWS else ()
-    few = [field for field in fields if _is_few_valued(field) and field.path != (DEPTH,)]
+    few = [field for field in fields if _is_few_valued(field) and field not in group.ids]
     few.sort(key=lambda field: int in field.types)  # a status says more than a small number
     return "; ".join([*roots, *map(_counts, few[:_MOST_COLUMNS])])
 

@@ -14,7 +14,9 @@ from operator import eq
 from gcf_core.factoring.census import sample
 from gcf_core.factoring.field_paths import whole_path, write_path
 from gcf_core.factoring.fields import Field
+from gcf_core.factoring.ids import NAMES, is_id_key
 from gcf_core.factoring.model import Malformed, Path
+from gcf_core.factoring.words import is_code, words_of
 from gcf_core.values import Json
 
 OPEN = "${"
@@ -50,7 +52,9 @@ def find_templates(leaves: list[Field]) -> dict[Field, Template]:
         may_be_built = str in leaf.types and not leaf.literal and not leaf.optional
         if may_be_built and (template := _find(leaf, sources)):
             found[leaf] = template
-        elif not {"{", "}"} & set(write_path(leaf.path)):
+        # A nested object's name may copy another field and still be what its links are made of.
+        is_own_name = len(leaf.path) > 1 and words_of(leaf.path[-1])[-1] in NAMES
+        if (leaf not in found or is_own_name) and not {"{", "}"} & set(write_path(leaf.path)):
             sources[leaf] = dict(zip(leaf.rows, leaf.values, strict=True))
     return found
 
@@ -60,22 +64,37 @@ def _typical_length(leaf: Field) -> int:
 
 
 def _find(target: Field, sources: dict[Field, dict[int, Json]]) -> Template | None:
+    # One row for each value: a few rows taken at random may all belong to the same owner.
+    rows = dict(zip(target.values, target.rows, strict=True))
     probes = [
-        (row, value)
-        for row, value in zip(sample(target.rows, 8), sample(target.values, 8), strict=True)
+        (rows[value], value)
+        for value in sample(list(rows), 8)
         if type(value) is str and len(value) >= _SHORTEST
     ]
-    if len({value for _, value in probes}) < 2:
+    if len(probes) < 2:
         return None
-    inside = _sources_inside(target, probes, sources)
-    choices = [inside[:_MOST_SOURCES], *([source] for source in inside[:_MOST_SOURCES])]
-    for chosen in choices if inside else ():
+    # An id or a code must stand whole in its row, if only in another column.
+    is_id = is_id_key(target.path[-1]) or all(is_code(value) for _, value in probes)
+    best = None
+    for chosen in _choices(target, _sources_inside(target, probes, sources)):
         guesses = Counter(_cut(value, row, chosen, sources) for row, value in probes)
         pieces, votes = guesses.most_common(1)[0]
         likely = votes > 1 and votes >= _HOLDS * len(probes)
-        if likely and (template := _verify(target, pieces, sources)):
-            return template
-    return None
+        is_copy = sum(map(bool, pieces)) == 1
+        if likely and (is_copy or not is_id) and (template := _verify(target, pieces, sources)):
+            if not template.exceptions:
+                return template
+            if best is None or len(template.exceptions) < len(best.exceptions):
+                best = template
+    return best
+
+
+def _choices(target: Field, inside: list[Field]) -> list[tuple[Field, ...]]:
+    """The sets of sources to try, the target's siblings first."""
+    siblings = tuple(source for source in inside if source.path[:-1] == target.path[:-1])
+    most = tuple(inside[:_MOST_SOURCES])
+    choices = [siblings[:_MOST_SOURCES], most, *zip(siblings[:2]), *zip(most)]
+    return list(dict.fromkeys(filter(None, choices)))
 
 
 def _sources_inside(
@@ -94,7 +113,9 @@ def _sources_inside(
     return [source for *_, source in sorted(ranked)]
 
 
-def _cut(text: str, row: int, chosen: list[Field], sources: dict[Field, dict[int, Json]]) -> Pieces:
+def _cut(
+    text: str, row: int, chosen: tuple[Field, ...], sources: dict[Field, dict[int, Json]]
+) -> Pieces:
     """`text` with each source's value in this row taken out for the source."""
     pieces: list[str | Field] = [text]
     for source in chosen:
@@ -153,5 +174,5 @@ def _source(record: Json, path: Path) -> str:
     for key in path:
         record = record.get(key) if type(record) is dict else None
     if type(record) is not str and type(record) is not int:
-        raise Malformed(f"a template needs {write_path(path)}, which a record does not give")
+        raise Malformed(f"a template needs {write_path(path)}, which this record does not give")
     return str(record)

@@ -42,7 +42,7 @@ def read_body(text: str) -> dict[str, Json]:
         if type(body) is dict:
             edits = dict(islice(body.items(), max(header_integer(fields, "edits"), 0)))
             body = dict(islice(body.items(), len(edits), None))
-        body = unfactor(fields, body, len(text))
+        body = unfactor(fields, body, text)
     if type(body) is not dict or not edits.keys().isdisjoint(body):
         raise malformed("the body of a partial result is an object that has each key once")
     return edits | body

@@ -13,7 +13,20 @@ from tests.strategies import LOOKALIKES
 
 ODD = [
     *LOOKALIKES,
-    *("$json", "$depth", "$count", "$keys", "*", "a?", "a=…", "items", "defaults for items[]"),
+    *(
+        "$json",
+        "$depth",
+        "$count",
+        "$keys",
+        "- a",
+        "a:",
+        "$first",
+        "*",
+        "a?",
+        "a=…",
+        "items",
+        "defaults for items[]",
+    ),
     *("it's", "''", "a b", "a  b", "$", "$1", "x${id}y", "{x} y", "a}", "[a] b", "null ", "x…"),
 ]
 NUMBERS = [0, 1, -7, 2**63 - 1, 0.0, 1.0, 2.5, 1e-07, Number("1.50"), Number("-0"), Number("2e3")]
@@ -37,9 +50,22 @@ class Maker:
             return {"columns": pick([names, [{"name": n} for n in names]]), self.key(): rows}
         if self.random.random() < 0.1:
             return self.many(3, kind=self.node)(0)
+        if self.random.random() < 0.08:
+            return self.series()
         if pick([True, False]):
             return self.many(3)(0)
         return {self.key(): pick([self.many, self.shape])(3)(0) for _ in range(pick([1, 2, 4]))}
+
+    def series(self):
+        pick, key, labels, reading = self.random.choice, self.key(), self.record(0), self.leaf(0)
+        times = sorted(pick([range(60, 900, 60), [n / 4 for n in range(9)], set(ODD)]))
+        order = pick([1, -1])
+
+        def points(n):
+            kept = [t for t in times if self.random.random() >= self.noise]
+            return [[time, reading(n + i)][::order] for i, time in enumerate(kept)]
+
+        return [labels(n) | {key: points(n)} for n in range(pick([2, 6, 6, 26]))]
 
     def key(self):
         return self.random.choice(ODD if self.random.random() < 0.15 else KEYS)

@@ -66,24 +66,52 @@ def test_small_payload_cannot_stand_for_a_huge_value(body):
     assert caught.value.code == "too_large"
 
 
+TREE = '"a.$under"=c\n## "a.$nodes" [2]{"n.$outline"}\n'
+SERIES = '## "a.$series" [1]{"v.$column"}\nx\n## "a.$points" [2]{"$first",x}\n'
+
+
 @pytest.mark.parametrize(
-    ("body", "message"),
+    ("body", "line", "message"),
     [
-        ("a=$user\n", "$user is used but not defined"),
-        ('"a.*"=1\n', "must be that of a keyed table"),
-        ("a={b=1\n", "unexpected the end"),
-        ('"a[1]"=x\n', "no item at position 0"),
-        ("\"defaults for a[]\"={u='${id}'}\n## a [1]{b}\n1\n", "a template needs id"),
-        ('c=[x,y]\n"a.$by.c"=[]\n', "$by must name a list"),
-        ('a=1\n"a.b"=2\n', "both a value and members"),
-        ("a=" + "[" * 5000 + "]" * 5000 + "\n", "unexpected"),
+        ("a=$user\n", 4, "$user is used but not defined"),
+        ('"$a"=1\n"$b"={x=$c}\n', 5, "$c is used but not defined"),
+        ('"a.*"=1\n', 4, "must be that of a keyed table"),
+        ("a={b=1\n", 4, "expected a closing } at the end"),
+        ("a=[1,2\n", 4, "expected a comma or a closing ] at the end"),
+        ("a={b='x}\n", 4, "expected a closing '"),
+        ("a={b=1 c}\n", 4, "expected key=value at 'c}'"),
+        ("a={b=}\n", 4, "expected a value"),
+        ("## a [3]{b,c}\n1|{d=1}\n\n2|{d=1\n3|{d=1\n", 7, "a closing }"),
+        ('## "a.*" [2:]{key,c}\nx|1\ny|[1\n', 6, "a closing ]"),
+        ("## a [2]{b,c}\n@0 1|^\n.c [1]{d}\n    1\n@1 2|^\n.c [2]\n    1\n    [\n", 11, "a value"),
+        ('## a [1]{b,"c["}\n1|2\n', 4, "is not a column"),
+        ('## "defaults for a[]"\n  x=1\n  y={z\n## a [1]{b}\n1\n', 6, "key=value"),
+        ('"a[1]"=x\n', 4, "no item at position 0"),
+        ('## a [2]{"b[0]","b[1]"}\n1|2\n~|2\n', 6, "no item at position 0"),
+        ("\"defaults for a[]\"={u='${id}'}\n## a [2]{b,id}\n1|1\n1|~\n", 7, "a template needs id"),
+        ('## a [1]{b}\n1\n"defaults for b[]"={x=1}\n', 6, "no record is at b[]"),
+        ('"defaults for a.*"={x=1}\n## a [1]{b}\n1\n', 4, "no record is at a.*"),
+        ('c=[x,y]\n"a.$by.c"=[]\n', 5, "$by must name a list"),
+        ('a=1\n"a.b"=2\n', 5, "both a value and members"),
+        ("a=" + "[" * 5000 + "]" * 5000 + "\n", 4, "nested more than 100"),
+        (TREE + "x\n- y\n", 7, "needs a branch one level up"),
+        (SERIES + "1|2\n~|3\n", 8, "needs a $first"),
+        (SERIES + "1|~\n2|~\n", 5, "has no column 'x'"),
     ],
+    ids=lambda value: str(value)[:30],
 )
-def test_error_says_what_is_wrong(body, message):
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_error_says_what_is_wrong_and_where(body, line, message, newline):
     with pytest.raises(DecodeError) as caught:
-        decode_generic(HEADER + body)
+        decode_generic((HEADER + "# a comment\nfine=1\n" + body).replace("\n", newline))
 
     assert message in str(caught.value)
+    assert caught.value.line == line
+
+
+def test_error_in_a_table_at_the_root_is_on_its_row():
+    with pytest.raises(DecodeError, match="line 4: "):
+        decode_generic(HEADER + "## [2]{a}\n1\n{\n")
 
 
 def test_later_version_is_refused_by_name():

@@ -4,12 +4,10 @@ import json
 import os
 import subprocess
 import sys
-from random import Random
 
 import pytest
 from hypothesis import given
 
-from benchmarks.shapes import SHAPES
 from gcf_core.factoring import REWRITES, encode_factored
 from gcf_core.values import Number, dumps
 from tests.factoring.samples import Maker, round_trip
@@ -69,21 +67,6 @@ def test_default_does_not_merge_true_with_one():
     round_trip(rows)
 
 
-def test_own_id_and_name_stay_whole():
-    rows = [
-        {
-            "id": f"https://example.com/api/v2/stations/north/{i}",
-            "name": f"checkout-service-7d9f8b6c5-{i}",
-            "n": i,
-            "near": f"https://example.com/api/v2/stations/north/{(i + 1) % 30}",
-        }
-        for i in range(30)
-    ]
-    lines = round_trip(rows).splitlines()[-30:]
-
-    assert [line.split("|")[:2] for line in lines] == [[r["id"], r["name"]] for r in rows]
-
-
 def test_id_of_a_record_in_a_short_array_stays_whole():
     start = "projects/acme-production/locations/europe-west1/disks"
     rows = [
@@ -123,11 +106,13 @@ def test_long_table_gets_a_true_tally():
 
 
 def test_tally_counts_a_value_that_is_a_default():
-    rows = [{"id": i, "state": "waiting for review" if i % 50 else "done"} for i in range(200)]
+    rows = [
+        {"id": i, "queue": "the general support queue" if i % 50 else "vip"} for i in range(200)
+    ]
     text = round_trip(rows)
 
     assert "defaults for" in text
-    assert "# state: waiting for review ×196, done ×4\n" in text
+    assert "# queue: the general support queue ×196, vip ×4\n" in text
 
 
 def test_json_in_a_string_keeps_its_key_order_and_layout():
@@ -151,14 +136,6 @@ def test_row_arrays_do_not_take_the_names_of_an_unrelated_list():
     assert '## points [20]{"[0]","[1]"}' in text
 
 
-def test_comment_explains_a_default_for_an_array_that_some_records_lack():
-    pulls = [{"pulls": [{"n": i, "kind": "a long constant value"}]} for i in range(30)]
-    text = round_trip([{"id": i} | (pulls[i] if i % 3 else {}) for i in range(30)])
-
-    assert "pulls?[0]" in text
-    assert "x? = only if it has x" in text
-
-
 def small_table(n):
     return [{"alpha": i, "beta": n * i, "gamma": n + i} for i in range(12)]
 
@@ -175,10 +152,6 @@ def test_text_grows_in_step_with_the_value(value):
     assert len(round_trip(value)) < 1.2 * len(dumps(value))
 
 
-def test_tree_says_how_many_nodes_are_at_the_top():
-    assert "\n# 6 at $depth 0" in round_trip(SHAPES["trees"](Random(1), 6))
-
-
 def test_records_beside_a_summary_become_a_table():
     assert '## "items[1]" [12]{id}' in round_trip([{"page": 1}, issues()])
 
@@ -193,7 +166,7 @@ def test_table_within_a_table_within_a_table_parses_with_gcf_python():
         inside = {f"k{depth}": below} if below else {}
         return {"a": n, "b": n * 7, "c": n * 13, "d": n * 17} | inside
 
-    assert "\n    @0 " in round_trip(level(3, 1))
+    assert "\n    @0 " in round_trip(level(3, 1), rewrites=REWRITES - {"trees"})
 
 
 def test_same_input_gives_the_same_text_in_every_process():

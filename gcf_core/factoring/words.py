@@ -1,0 +1,29 @@
+"""What a key or a string is, judged from its spelling."""
+
+import re
+from functools import lru_cache
+
+from gcf_core.factoring.model import Key
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z][a-z0-9]*|[0-9]+")
+_LONGEST_KEY = 60
+
+is_time = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]\S*(?: \S{1,6})?)?").fullmatch
+# A URL or an absolute path.
+is_location = re.compile(r"[A-Za-z][A-Za-z0-9+.-]{0,15}://|/").match
+_is_one_word = re.compile(r"""["\w.:/@+=#-]{1,80}""", re.ASCII).fullmatch
+
+
+def words_of(key: Key) -> tuple[str, ...]:
+    """`closedBy` and `closed_by` both give ("closed", "by"). Never empty."""
+    return _words(key[-_LONGEST_KEY:]) if type(key) is str else ("",)
+
+
+@lru_cache(maxsize=4096)
+def _words(key: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(key)) or ("",)
+
+
+def is_code(text: str) -> bool:
+    """Whether this looks like something to copy: a UUID, `ORD-0042`, `acme/shop`, an address."""
+    return bool(_is_one_word(text)) and not is_location(text) and not is_time(text)
