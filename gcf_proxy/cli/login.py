@@ -48,7 +48,7 @@ async def _sign_in(target: Target, scopes: list[str]) -> str:
     demand = {"error": "insufficient_scope", "scope": " ".join(scopes)}
     url = str(target.url)
     challenge = Challenge(server_url=url, params=demand) if scopes else None
-    await authorize(await target.oauth.user_auth(url), challenge)
+    await authorize(url, target.oauth, challenge)
     return f"signed in to {target.name}; the tokens are in {target.oauth.folder(url)}"
 
 

@@ -148,7 +148,7 @@ def _diagnose(server: Server, place: Location, proxy: str | None) -> Finding:
             return Finding("problem", text, f"Run `{install}` again.")
         if server.allow_lists and server.option("--read-tool") is None:
             text = "its list of allowed tools lacks the proxy's own"
-            return Finding("problem", text, f"Run `{install}` again.")
+            return Finding("note", text, f"Run `{install}` again.")
         if not _is_this_proxy(server.command, sys.executable if server.isolated else proxy):
             return Finding(
                 "note",

@@ -48,6 +48,7 @@ def diff(change: Change) -> list[str]:
         for sign, server in (("-", old), ("+", new)):
             if server.has_args:
                 lines.append(f"{sign} args: {_show_args(server.args, kept)}")
+    lines += [f"- env: {name}=<hidden>" for name in old.env if name not in new.env]
     lines += [f"+ env: {name}=<hidden>" for name in new.env if name not in old.env]
     for name in old.allow_lists:
         before, after = old.entry[name], new.entry[name]

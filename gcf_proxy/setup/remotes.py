@@ -29,7 +29,7 @@ _REMOTE_FIELDS = (
     *(*URL_FIELDS, *_HEADERS, *_SIGN_IN),
     *("type", "transport", "transportType", "env_http_headers", "bearer_token_env_var"),
 )
-_LOCAL_FIELDS = ("type", "command", "args", "env", "environment", "env_vars")
+_LOCAL_FIELDS = ("type", "command", "args", "env", "environment", "env_vars", "envFile", "cwd")
 _CLIENTS_OWN = (
     *("headersHelper", "http_headers_helper", "bearer_token", "oauth_resource"),
     *("authProviderType", "remoteConfigured"),

@@ -11,8 +11,18 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
+from gcf_proxy.cli.main import main
 from tests.http.fixture import wire
-from tests.http.harness import HELLO, Proxy, Service, error_of, run_proxy, text_of, tool_call
+from tests.http.harness import (
+    HELLO,
+    Proxy,
+    Service,
+    error_of,
+    quiet_environment,
+    run_proxy,
+    text_of,
+    tool_call,
+)
 from tests.http.mock import Mock
 
 # It always exits with 0, or Python would go on to try the machine's real browsers.
@@ -187,23 +197,36 @@ def test_missing_scopes_are_named_and_login_adds_them(mock, authority, browser):
         assert client.call("echo", words="in") == "echo in"
 
 
+@pytest.fixture
+def login(browser, monkeypatch, capfd):
+    """In this process, which loads the SDK once."""
+
+    def run(*arguments, **environment):
+        for name, value in quiet_environment(BROWSER=browser, **environment).items():
+            monkeypatch.setenv(name, value)
+        main(["login", *arguments])
+        return capfd.readouterr().err
+
+    return run
+
+
 def hello(proxy):
     return proxy.ask(wire(id=0, method="initialize", params=HELLO))
 
 
 def test_pre_registered_client_signs_in_and_refreshes_and_its_secret_is_not_stored(
-    mock, authority, browser, proxy_home
+    mock, authority, login, proxy_home
 ):
     authority.metadata = {
         "registration_endpoint": None,
         "token_endpoint_auth_methods_supported": ["client_secret_post"],
     }
-    assert "--client-id" in run_proxy("login", mock.url, BROWSER=browser).stderr
+    assert "--client-id" in login(mock.url)
     options = ["--client-id", "mine", "--redirect-uri", "http://localhost:0/back"]
     options += ["--only-scopes", "read write"]
-    env = {"BROWSER": browser, "GCF_PROXY_CLIENT_SECRET": "hush-hush"}
+    env = {"GCF_PROXY_CLIENT_SECRET": "hush-hush"}
 
-    assert run_proxy("login", mock.url, *options, **env).returncode == 0
+    assert "signed in" in login(mock.url, *options, **env)
     authority.access.clear()
     with Proxy("--upstream", mock.url, *options, **env) as proxy:
         assert "result" in json.loads(hello(proxy))
@@ -213,32 +236,31 @@ def test_pre_registered_client_signs_in_and_refreshes_and_its_secret_is_not_stor
     assert asked["redirect_uri"].endswith("/back")
     assert [form["client_secret"] for form in authority.forms] == ["hush-hush"] * 2
     assert not any(b"hush-hush" in path.read_bytes() for path in proxy_home.glob("oauth/v1/*/*"))
-    assert "revoked" in run_proxy("login", "--forget", mock.url, *options, **env).stderr
+    assert "revoked" in login("--forget", mock.url, *options, **env)
 
 
-def test_client_is_never_shown_to_an_issuer_that_the_server_names_later(mock, authority, browser):
-    login = ("login", mock.url, "--client-id", "mine")
-    assert run_proxy(*login, BROWSER=browser).returncode == 0
+def test_client_is_not_shown_to_a_later_issuer_unless_the_user_names_it(mock, authority, login):
+    assert "signed in" in login(mock.url, "--client-id", "mine")
     with Mock() as elsewhere:
         other = Authority(elsewhere)
         authority.issuer = elsewhere.origin
 
-        run_proxy(*login, BROWSER=browser)
-
-    assert (other.asked, other.forms) == ([], [])
+        assert f"is now {elsewhere.origin}" in login(mock.url, "--client-id", "mine")
+        assert other.asked == []
+        assert "signed in" in login(mock.url, "--client-id", "mine", "--issuer", elsewhere.origin)
+        assert other.prompts == 1
 
 
 @pytest.mark.parametrize("supported", [True, False])
 def test_metadata_document_is_the_client_id_where_it_is_supported(
-    mock, authority, browser, supported
+    mock, authority, login, supported
 ):
     document = "https://example.com/client.json"
     authority.metadata = {
         "client_id_metadata_document_supported": supported,
         "authorization_response_iss_parameter_supported": True,
     }
-    with Proxy("--upstream", mock.url, "--client-metadata", document, BROWSER=browser) as proxy:
-        assert "result" in json.loads(hello(proxy))
+    assert "signed in" in login(mock.url, "--client-metadata", document)
 
     (asked,) = authority.asked
     assert (asked["client_id"] == document, authority.registrations) == (supported, not supported)

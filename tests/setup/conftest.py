@@ -27,6 +27,7 @@ def home(tmp_path, monkeypatch) -> Path:
         (tmp_path / folder).mkdir()
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")  # Or each install would copy the vocabulary.
     monkeypatch.chdir(tmp_path / "project")
     return tmp_path / "home"
 

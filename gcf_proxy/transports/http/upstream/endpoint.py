@@ -29,7 +29,7 @@ _MAX_REDIRECTS = 5
 # A shorter part of a path is more likely a word, which errors need, than a key.
 _SHORTEST_PATH_KEY = 16
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_KEY_NAME = re.compile(r"key|token|auth|secret|cred|passw|cookie|sign|jwt|(?<![a-z])pat\b", re.I)
+_KEY_NAME = re.compile(r"key|token|auth|secret|cred|passw|cookie|signat|jwt|(?<![a-z])pat\b", re.I)
 _KEY_VALUE = re.compile(r"^(bearer|basic|token) |\b(?=[a-z_]*\d)\w{20}", re.I)
 _REASON = re.compile(r'\berror_description="((?:[^"\\]|\\.)*)"|\berror="?([\w-]+)')
 

@@ -39,11 +39,12 @@ def explain(error: "OAuthError") -> str:
     return str(error)
 
 
-async def authorize(auth: "UserAuth", challenge: "Challenge | None" = None) -> None:
+async def authorize(url: str, registration: Registration, challenge: "Challenge | None") -> None:
     """Have the user sign in, in a browser. Raises the SDK's OAuthError."""
     from mcp.client.oauth import authorize_in_browser
 
-    await authorize_in_browser(auth, challenge, open_url=_open_browser)
+    await registration.check_issuer(url)
+    await authorize_in_browser(await registration.user_auth(url), challenge, open_url=_open_browser)
 
 
 async def _open_browser(url: str) -> None:
@@ -127,7 +128,7 @@ class SignIn:
                 if refusal.status_code not in prompts:
                     raise
                 prompts.remove(refusal.status_code)
-            await self._ask_user(auth, challenge)
+            await self._ask_user(challenge)
             return await auth.get_access_token()
         except OAuthError as error:
             status = f"answered HTTP {refusal.status_code} and " if refusal else ""
@@ -139,14 +140,14 @@ class SignIn:
                 "or pass a key with --header 'Authorization: Bearer ${TOKEN}'"
             ) from None
 
-    async def _ask_user(self, auth: "UserAuth", challenge: "Challenge | None") -> None:
+    async def _ask_user(self, challenge: "Challenge | None") -> None:
         """One browser tab serves all waiting requests, and outlives any that is cancelled."""
 
         async def run(finished: anyio.Event) -> None:
             from mcp.client.oauth import OAuthError
 
             try:
-                await authorize(auth, challenge)
+                await authorize(self._url, self._registration, challenge)
             except OAuthError as error:
                 self._prompt_failure = error
             finished.set()

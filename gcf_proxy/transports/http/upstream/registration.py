@@ -64,17 +64,30 @@ class Registration:
     def forget_issuer(self, url: str) -> None:
         (self.folder(url) / "issuer").unlink(missing_ok=True)
 
+    async def check_issuer(self, url: str) -> None:
+        """Raises OAuthError if the server has left the issuer that the client is bound to."""
+        from mcp.client.oauth import OAuthError
+
+        if self.client_id and not self.issuer:
+            first, now = await self._first_issuer(url), await _named_issuer(url)
+            if first != now:
+                raise OAuthError(
+                    f"its authorization server is now {now}, and --client-id belongs to {first}. "
+                    "If the client is registered with the new one, name that with --issuer",
+                    reason="client_issuer_mismatch",
+                )
+
     async def _first_issuer(self, url: str) -> str:
         """A client belongs to one issuer, so a server that later names another gets no secret."""
-        from mcp.client.oauth import BrowserAuth, OAuthError
+        from mcp.client.oauth import OAuthError
 
         kept = self.folder(url) / "issuer"
         try:
             if not kept.exists():
-                found = await BrowserAuth("gcf-proxy").for_server(url).discover()
+                issuer = await _named_issuer(url)
                 kept.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 staged = kept.with_suffix(f".{os.getpid()}")
-                staged.write_text(found.authorization_server.issuer, "utf-8")
+                staged.write_text(issuer, "utf-8")
                 staged.replace(kept)
             return kept.read_text("utf-8")
         except OSError as error:
@@ -107,6 +120,12 @@ class Registration:
             redirect_uri=redirect_uri,
             allow_fixed_redirect_uri=bool(redirect_uri),
         )
+
+
+async def _named_issuer(url: str) -> str:
+    from mcp.client.oauth import BrowserAuth
+
+    return (await BrowserAuth("gcf-proxy").for_server(url).discover()).authorization_server.issuer
 
 
 def is_loopback(uri: str) -> bool:
