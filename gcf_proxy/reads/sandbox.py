@@ -59,5 +59,5 @@ def run(task: dict[str, Any], data: str) -> dict[str, Any]:
 @cache
 def _folders() -> list[str]:
     """Where this process finds what the child imports, however it was installed."""
-    specs = map(find_spec, ("gcf_proxy", "gcf_core", "purejq"))
+    specs = map(find_spec, ("gcf_proxy", "gcf_core", "purejq", "regex"))
     return [str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin]

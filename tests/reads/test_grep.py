@@ -78,10 +78,10 @@ def test_going_on_gives_every_hit_once(document):
 
 
 def test_a_bad_pattern_names_the_cause():
-    with pytest.raises(BadQuery, match="unterminated subpattern"):
+    with pytest.raises(BadQuery, match=r"missing \)"):
         ask(STEPS, grep="(")
 
 
 def test_a_pattern_that_never_ends_is_stopped():
     with pytest.raises(BadQuery, match="was stopped"):
-        ask(text(["a" * 60 + "!"]), grep="^(a+)+$")
+        ask(text(["a" * 60 + "!"]), grep="^(a|aa)+$")

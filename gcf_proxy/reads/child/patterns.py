@@ -1,21 +1,27 @@
-"""Regular expressions as grep and jq take them, for Python's `re`."""
+"""Regular expressions as grep and jq take them (Oniguruma's), spelled for the `regex` library."""
 
 import re
 
-_CLASSES = {
-    "alnum": "A-Za-z0-9",
-    "alpha": "A-Za-z",
-    "blank": r" \t",
-    "digit": "0-9",
-    "lower": "a-z",
-    "punct": r"!-/:-@\[-`{-~",
-    "space": r"\s",
-    "upper": "A-Z",
-    "word": r"\w",
-    "xdigit": "0-9A-Fa-f",
-}
+_PIECE = re.compile(
+    r"""\\Q(?P<quoted>.*?)(?:\\E|\Z)
+      | \\k<(?P<group>\w+)>
+      | \\x\{(?P<code>[0-9A-Fa-f]{1,6})\}
+      | \\[pPN]\{[^}]*\} | \\. | \{(?:\d+,?\d*|,\d+)\} | \{""",
+    re.VERBOSE | re.DOTALL,
+)
+# To `regex`, the braces of /users/{id} would ask for a match that allows mistakes.
+_SPELLINGS = {r"\Z": r"(?=\n?\Z)", r"\z": r"\Z", "{": r"\{"}
 
 
 def for_python(pattern: str) -> str:
-    """`re` would take [[:digit:]] for a set of letters, and match wrongly without a word."""
-    return re.sub(r"\[:(\w+):\]", lambda name: _CLASSES.get(name[1], name[0]), pattern)
+    return _PIECE.sub(_respelled, pattern)
+
+
+def _respelled(piece: re.Match[str]) -> str:
+    if piece["quoted"] is not None:
+        return re.escape(piece["quoted"])
+    if piece["group"]:
+        return rf"\g<{piece['group']}>"
+    if piece["code"]:
+        return rf"\U{piece['code']:0>8}"
+    return _SPELLINGS.get(piece[0], piece[0])

@@ -5,10 +5,11 @@ All count from 0.
 """
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
+
+import regex
 
 from gcf_core.values import Json
 from gcf_proxy.reads.child.patterns import for_python
@@ -16,7 +17,7 @@ from gcf_proxy.reads.child.patterns import for_python
 # More than one reply can show.
 _MAX_HITS = 600
 
-_Search = Callable[[str], re.Match[str] | None]
+_Search = Callable[[str], regex.Match[str] | None]
 _Hits = Iterator[list[Any]]
 _Path = tuple[str | int, ...]
 
@@ -32,14 +33,14 @@ def prepare(task: dict[str, Any], data: str) -> Iterator[dict[str, Any]]:
 
 def _reports(task: dict[str, Any], value: Json) -> Iterator[dict[str, Any]]:
     try:
-        strict = re.compile(for_python(task["grep"]), re.MULTILINE)
-    except (re.error, RecursionError, OverflowError) as error:
+        strict = regex.compile(for_python(task["grep"]), regex.MULTILINE)
+    except (regex.error, RecursionError, OverflowError) as error:
         advice = "Put \\ before a character that stands for itself."
         yield {"error": f"grep is not a valid regular expression: {str(error)[:200]}. {advice}"}
         return
-    for loosely, regex in _readings(strict):
+    for loosely, pattern in _readings(strict):
         for find in (_in_lines,) if task["in_lines"] else (_in_data, _in_members):
-            hits = find(regex.search, value)
+            hits = find(pattern.search, value)
             skipped = sum(1 for _ in islice(hits, task["skip"]))
             kept = list(islice(hits, _MAX_HITS))
             total = skipped + len(kept) + sum(1 for _ in hits)
@@ -49,15 +50,15 @@ def _reports(task: dict[str, Any], value: Json) -> Iterator[dict[str, Any]]:
                 return
 
 
-def _readings(strict: re.Pattern[str]) -> Iterator[tuple[str, re.Pattern[str]]]:
+def _readings(strict: regex.Pattern[str]) -> Iterator[tuple[str, regex.Pattern[str]]]:
     """What the model wrote, and then what it may have meant."""
     yield "", strict
     if "\\|" in strict.pattern:
         try:
-            yield "taking \\| as |", re.compile(strict.pattern.replace("\\|", "|"), strict.flags)
-        except re.error:
+            yield "taking \\| as |", regex.compile(strict.pattern.replace("\\|", "|"), strict.flags)
+        except regex.error:
             return
-    yield "ignoring case", re.compile(strict.pattern, strict.flags | re.IGNORECASE)
+    yield "ignoring case", regex.compile(strict.pattern, strict.flags | regex.IGNORECASE)
 
 
 def _in_lines(search: _Search, lines: list[str]) -> _Hits:
