@@ -106,3 +106,14 @@ def test_a_servers_python_path_does_not_reach_the_child(monkeypatch, tmp_path):
 
 def test_a_client_that_takes_only_objects_gets_no_bare_array():
     assert ask(SHOP, "gemini-cli", jq="[.orders[].id]") == "[1,2,3]\n# end"
+
+
+@pytest.mark.parametrize(
+    ("lines", "jq"),
+    [
+        (["items:", *(f"- id: {i}\n  cost: {i}.50" for i in range(3))], "[.items[].cost]"),
+        ([f'{{"id":{i},"cost":{i}.50}}' for i in range(3)], "map(.cost)"),
+    ],
+)
+def test_yaml_and_json_lines_are_queried_as_data(lines, jq):
+    assert ask(text(lines), jq=jq) == "[0.50,1.50,2.50]"
