@@ -6,13 +6,14 @@ estimate for a whole document is within about 12% of the true count.
 
 import re
 
+_MARK = r"[!-/:-@\[-`{}~]"
+# Each choice starts with one character, not a repeat, so that `re` skips it at a glance.
 _PIECE = re.compile(
-    r"[ ._/]?(?:[A-Z]?[a-z]{1,9}|[A-Z]{1,2})"  # a word, with the mark that often fuses with it
-    r"|[0-9]{1,3}"
-    r"|\|-?"
-    r"| ?[!-/:-@\[-`{}~]{1,3}\n?"
-    r"| ?[\xc0-\u1fff]{1,3}"  # alphabets beyond ASCII; other scripts cost a token a character
-    r"| +(?= )|\n+|."
+    r"[a-z][a-z]{0,8}+|[0-9][0-9]{0,2}+|[A-Z](?:[a-z]{1,9}+|[A-Z]?+)"
+    r"|[ ._/](?:[a-z]{1,9}+|[A-Z](?:[a-z]{1,9}+|[A-Z]?+))"  # a mark often fuses with a word
+    rf"|{_MARK}{_MARK}{{0,2}}+\n?+|\|-?+| {_MARK}{{1,3}}+\n?+"
+    r"| ?[\xc0-\u1fff]{1,3}+"  # alphabets beyond ASCII; other scripts cost a token a character
+    r"| +(?= )|\n++|."
 )
 _SLICES, _SLICE = 16, 200
 

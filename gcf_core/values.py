@@ -76,12 +76,18 @@ def _constant(name: str) -> NoReturn:
     raise EncodeError("non_finite", f"{name} is not a JSON number")
 
 
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=_object,
-    parse_float=exact_float,
-    parse_int=exact_int,
-    parse_constant=_constant,
-)
+def _decoder(parse_int: Callable[[str], Json]) -> Callable[[str], Json]:
+    return json.JSONDecoder(
+        object_pairs_hook=_object,
+        parse_float=exact_float,
+        parse_int=parse_int,
+        parse_constant=_constant,
+    ).decode
+
+
+_decode_any, _decode_ordinary = _decoder(exact_int), _decoder(int)
+_NINES = bytes.maketrans(b"012345678", b"9" * 9)
+_MINUS_ZERO = re.compile(r"-0(?![.0-9a-f])")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -92,7 +98,7 @@ def loads(text: str) -> Json:
     is not JSON. Both are ValueErrors.
     """
     try:
-        value = _DECODER.decode(text)
+        value = _decode_any(text) if _may_hold_odd_integer(text) else _decode_ordinary(text)
     except RecursionError:
         raise _too_deep() from None
     check_depth(value)
@@ -101,6 +107,12 @@ def loads(text: str) -> Json:
     if "\\u" in text and _SURROGATE_ESCAPE.search(text):
         _check_unicode(json.dumps(value, ensure_ascii=False, default=str))
     return value
+
+
+def _may_hold_odd_integer(text: str) -> bool:
+    """One of 19 digits or more, or -0. Without them the parser need not call back for each."""
+    digits = text.encode(errors="replace").translate(_NINES)
+    return b"9" * 19 in digits or _MINUS_ZERO.search(text) is not None
 
 
 def _check_unicode(text: str) -> None:
