@@ -15,8 +15,8 @@ from gcf_proxy.pipeline.measures import Measures
 from gcf_proxy.pipeline.readings import is_verbatim, readings
 from gcf_proxy.pipeline.results import STRUCTURED, Result, texts_of
 from gcf_proxy.pipeline.screening import reason_to_keep
-from gcf_proxy.tokens.cost import ESTIMATE_MARGIN, Cost, exceeds
-from gcf_proxy.tokens.tokenizer import Tokenizer
+from gcf_proxy.tokens.cost import Cost, exceeds
+from gcf_proxy.tokens.tokenizer import CountingOnce, Tokenizer
 
 # Below this many characters, a ref line costs too much of what a later reply could save.
 _MIN_REMEMBERED = 500
@@ -35,6 +35,7 @@ _LEAST_OVERVIEW, _MOST_OVERVIEW = 300, 1500
 def decide(job: Job, tokenizer: Tokenizer) -> Decision:
     if job.profile.reader == "program":
         return _for_a_program(job, tokenizer)
+    tokenizer = CountingOnce(tokenizer)
     measures, reason = Measures(job.result, job.profile, tokenizer), "no_data"
     for found in readings(job):
         verbatim = is_verbatim(found)
@@ -146,8 +147,7 @@ class _Choice:
 
     def _earns_a_ref(self, subject: Candidates) -> bool:
         if subject.document.is_text:
-            least = _MIN_REMEMBERED_TEXT * (1 if self._tokenizer.exact else ESTIMATE_MARGIN)
-            large_enough = exceeds(subject.source, int(least) - 1, self._tokenizer)
+            large_enough = self._measures.cost([subject.source]).at_least(_MIN_REMEMBERED_TEXT)
         else:
             large_enough = len(subject.whole.text) >= _MIN_REMEMBERED
         return large_enough and subject.is_decodable

@@ -1,11 +1,11 @@
 """Prove that one text costs no more tokens than another, counting as little as possible.
 
-Counting takes about 100 ms a megabyte. Bounds that hold for any text take a twentieth of that,
+Counting takes about 100 ms a megabyte. Bounds that hold for any text take a tenth of that,
 so they come first, and chunks are counted only until the bounds part.
 """
 
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gcf_proxy.system.lazy import lazy
 from gcf_proxy.tokens.tokenizer import LONGEST_CHUNK, Tokenizer, chunks
@@ -22,21 +22,36 @@ def _classes(**members: str) -> bytes:
     return bytes(table)
 
 
-_WORDS_AND_MARKS = _classes(
-    w=string.ascii_letters + string.digits,
+_CLASSES = _classes(
+    w=string.ascii_letters,
+    d=string.digits,
     m=string.punctuation.replace("'", "") + " \t\r\n",
 )
-_DIGITS = _classes(d=string.digits)
+_BOUNDARIES = (b"wm", b"mmw", b"dm", b"md", b"dw", b"wd", b"dddd")
+# The most that any token of o200k_base holds.
+_TOKEN_BYTES, _TOKEN_LETTERS, _TOKEN_HIGH_BYTES = 128, 26, 60
 
 
 def fewest_tokens(text: str) -> int:
     """A lower bound on the o200k_base count.
 
     Its pattern splits text before merging it. A word ends before a mark, and takes at most one
-    mark in front of it, so each "wm" and each "mmw" holds a boundary of its own.
+    mark in front of it. Digits stand apart, three at most together. So each of `_BOUNDARIES`
+    holds a boundary of its own.
     """
-    classes = text.encode(errors="replace").translate(_WORDS_AND_MARKS)
-    return classes.count(b"wm") + classes.count(b"mmw") + bool(text)
+    classes = text.encode(errors="replace").translate(_CLASSES)
+    return sum(map(classes.count, _BOUNDARIES)) + bool(text)
+
+
+def _fewest_in_chunk(chunk: str) -> int:
+    """A run that is too long to count has few boundaries, but no token is very long."""
+    if len(chunk) <= LONGEST_CHUNK:
+        return fewest_tokens(chunk)
+    data = chunk.encode(errors="replace")
+    letters = data.translate(_CLASSES).count(b"w")
+    high = len(data.translate(None, bytes(range(128))))
+    by_size = len(data) // _TOKEN_BYTES, letters // _TOKEN_LETTERS, high // _TOKEN_HIGH_BYTES
+    return max(fewest_tokens(chunk), *by_size)
 
 
 def most_tokens(text: str) -> int:
@@ -44,11 +59,11 @@ def most_tokens(text: str) -> int:
     data = text.encode(errors="surrogatepass")
     if not text.isascii():
         return len(data)
-    return len(data) - 2 * data.translate(_DIGITS).count(b"ddd")
+    return len(data) - 2 * data.translate(_CLASSES).count(b"ddd")
 
 
 def exceeds(text: str, tokens: int, tokenizer: Tokenizer) -> bool:
-    """Whether the text costs more than `tokens`."""
+    """Whether the text costs more than `tokens`. It is a close estimate on a very long run."""
     if most_tokens(text) <= tokens:
         return False
     return fewest_tokens(text) > tokens or tokenizer.count(text) > tokens
@@ -60,7 +75,6 @@ class Cost:
     def __init__(self, texts: Sequence[str], tokenizer: Tokenizer) -> None:
         self._texts = texts
         self._tokenizer = tokenizer
-        self._uncounted = (chunk for text in texts for chunk in chunks(text))
         self._raised = self._lowered = 0
 
     def at_most(self, other: "Cost") -> bool:
@@ -70,6 +84,15 @@ class Cost:
     def below(self, other: "Cost") -> bool:
         """True only if this is shown to be less than `other`."""
         return self._texts != other._texts and self._saves(1, other)
+
+    def at_least(self, tokens: int) -> bool:
+        """True only if this is shown to be no less than `tokens`."""
+        while self._low < tokens <= self._high:
+            if not self._tokenizer.exact:
+                return self._estimate >= tokens * ESTIMATE_MARGIN
+            if not self._narrow():
+                return False
+        return self._low >= tokens
 
     def _saves(self, tokens: int, other: "Cost") -> bool:
         while self._high + tokens > other._low:
@@ -99,12 +122,20 @@ class Cost:
         return self._ceiling - self._lowered
 
     @lazy
+    def _chunks(self) -> list[str]:
+        return [chunk for text in self._texts for chunk in chunks(text)]
+
+    @lazy
+    def _uncounted(self) -> Iterator[str]:
+        return iter(self._chunks)
+
+    @lazy
     def _floor(self) -> int:
-        return sum(fewest_tokens(chunk) for text in self._texts for chunk in chunks(text))
+        return sum(map(_fewest_in_chunk, self._chunks))
 
     @lazy
     def _ceiling(self) -> int:
-        return sum(most_tokens(chunk) for text in self._texts for chunk in chunks(text))
+        return sum(map(most_tokens, self._chunks))
 
     @lazy
     def _estimate(self) -> int:

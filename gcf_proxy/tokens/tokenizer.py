@@ -13,14 +13,16 @@ from functools import cache
 from gcf_proxy.system import logs
 from gcf_proxy.tokens import vocabulary
 
-# tiktoken overflows its stack on a run of about a million spaces.
-LONGEST_CHUNK = 1 << 18
+# tiktoken's time for an unbroken run grows faster than its length, and a million spaces overflow
+# its stack. So a longer chunk is counted in slices, which is close but not exact.
+LONGEST_CHUNK = 40_000
 _WORTH_GROUPING = 1 << 10
-# o200k_base never joins a letter or digit to the white space or punctuation after it, apart from
-# an apostrophe. So the counts of chunks cut there add up to the count of the whole.
-_TOKEN_END = re.compile(r"[^\W_][\t-\r -&(-/:-@\[-`{-~]")
-# Nor does it join a line break to the next line, unless that is blank or starts with a slash.
+# o200k_base never joins a line break to the next line, unless that is blank or starts with a slash.
 _LINE_END = re.compile(r"\n(?= *+[^\s/])")
+# Nor does it join a letter or digit to the white space or punctuation after it, apart from an
+# apostrophe, or a letter to a digit. So the counts of chunks cut there add up to that of the whole.
+_MARKS = r"\t-\r -&(-/:-@\[-`{-~\u2000-\u206f\u3000-\u3003\uff01-\uff0f\uff1a-\uff20"
+_TOKEN_END = re.compile(rf"[^\W_][{_MARKS}]|[A-Za-z][0-9]|{_LINE_END.pattern}")
 # Every string of up to three digits is one token, and no other token has a digit.
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
@@ -30,8 +32,8 @@ def vocabulary_cached() -> bool:
 
 
 def chunks(text: str) -> Iterator[str]:
-    """The text in parts that no token spans."""
-    start, size = 0, min(max(len(text) // 8, 1 << 13), LONGEST_CHUNK // 2)
+    """The text in parts that no token spans. Only an unbroken run makes one of them long."""
+    start, size = 0, min(max(len(text) // 16, 2000), 8000)
     while found := _TOKEN_END.search(text, start + size):
         yield text[start : found.start() + 1]
         start = found.start() + 1
@@ -74,6 +76,20 @@ class ExactTokenizer(Tokenizer):
         return _count(f"{first}\n") + sum(repeated) + _count(last)
 
 
+class CountingOnce(Tokenizer):
+    """Counts each text once. It keeps the texts, so it is for one job."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.name, self.exact = tokenizer.name, tokenizer.exact
+        self._tokenizer = tokenizer
+        self._counts: dict[str, int] = {}
+
+    def count(self, text: str) -> int:
+        if text not in self._counts:
+            self._counts[text] = self._tokenizer.count(text)
+        return self._counts[text]
+
+
 def _count(text: str) -> int:
     with _loading:
         encode = _encoder()
@@ -83,9 +99,10 @@ def _count(text: str) -> int:
             for chunk in chunks(text)
             for start in range(0, len(chunk), LONGEST_CHUNK)
         )
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as panic:  # A panic in tiktoken's Rust is not an Exception.
+    except BaseException as panic:
+        # A panic in tiktoken's Rust is not an Exception, and its class cannot be imported.
+        if type(panic).__name__ != "PanicException":
+            raise
         raise RuntimeError(f"tiktoken failed: {panic}") from None
 
 

@@ -27,6 +27,7 @@ PIECES = [
     "²",
     "٣",
     "漢",
+    *"。，’\u200d\u2028\u3000",
     "😀",
 ]
 awkward = st.lists(st.sampled_from([*PIECES, "\xa0", "\x1f", "<|endoftext|>"])).map("".join)
@@ -45,10 +46,10 @@ def test_digits_are_tokenised_as_the_counter_assumes(tokens):
     assert {tokens(f"{n:0{width}}") for width in (1, 2, 3) for n in range(10**width)} == {1}
 
 
-@given(st.lists(awkward, min_size=1, max_size=5), st.sampled_from(["\n", "a,"]))
+@given(st.lists(awkward, min_size=1, max_size=5), st.sampled_from(["\n", "a,", ""]))
 def test_counting_in_chunks_and_by_line_shape_is_exact(tokens, lines, end):
     unit = "".join(line + end for line in lines)
-    text = lines[0] + unit * (10_000 // len(unit)) + lines[-1]
+    text = lines[0] + unit * (10_000 // max(len(unit), 1)) + lines[-1]
 
     assert "".join(chunks(text)) == text
     assert ExactTokenizer().count(text) == tokens(text)
@@ -59,6 +60,13 @@ def test_comparison_agrees_with_counting_both_in_full(tokens, a, b, times):
     a, b, tokenizer = a * times, b * times, ExactTokenizer()
 
     assert Cost([a], tokenizer).at_most(Cost([b], tokenizer)) == (tokens(a) <= tokens(b))
+
+
+@given(awkward, st.sampled_from([1, 400]), st.integers(-1, 1))
+def test_least_cost_agrees_with_counting_in_full(tokens, text, times, more):
+    text *= times
+
+    assert Cost([text], ExactTokenizer()).at_least(tokens(text) + more) == (more <= 0)
 
 
 def test_clear_win_is_proved_without_counting():
