@@ -6,10 +6,11 @@ from collections.abc import Callable
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.pipeline.jobs import Decision, Job
 from gcf_proxy.pipeline.results import texts_of
-from gcf_proxy.tokens.tokenizer import default_tokenizer
+from gcf_proxy.tokens.tokenizer import default_tokenizer, vocabulary_loaded
 
 Decider = Callable[[Job], Decision]
 
+_BRIEF_BYTES = 4 << 10
 _LARGE_BYTES = 256 << 10
 # A thread cannot be stopped, so it gets only what the slowest shapes would finish in time.
 _SLOWEST_BYTES_A_SECOND = 128 << 10
@@ -17,6 +18,11 @@ _SLOWEST_BYTES_A_SECOND = 128 << 10
 
 def is_large(size: int, settings: Settings) -> bool:
     return size > min(_LARGE_BYTES, settings.deadline * _SLOWEST_BYTES_A_SECOND)
+
+
+def is_brief(size: int) -> bool:
+    """Whether deciding takes little longer than handing the job to a thread would."""
+    return size <= _BRIEF_BYTES and vocabulary_loaded()
 
 
 def decide_here(job: Job) -> Decision:

@@ -31,6 +31,7 @@ class Work:
 
     Later messages wait for it unless it is `overtakable`. It keeps about `size` bytes of input.
     What is `slow` takes turns apart from the rest. With too much work in hand, call `skip` instead.
+    What is `brief` needs no thread.
     """
 
     run: Callable[[], list["Action"]]
@@ -38,6 +39,7 @@ class Work:
     overtakable: bool = False
     slow: bool = False
     skip: Callable[[], list["Action"]] | None = None
+    brief: bool = False
 
 
 Action: TypeAlias = ToClient | ToServer | Stray | Work

@@ -7,7 +7,7 @@ from functools import partial
 
 from gcf_core.values import Json
 from gcf_proxy.api.calls import Call
-from gcf_proxy.api.deciding import decider, is_large
+from gcf_proxy.api.deciding import decider, is_brief, is_large
 from gcf_proxy.api.reporting import (
     Outcome,
     Reporter,
@@ -154,6 +154,10 @@ class ToolTraffic:
         size, forward = len(message.raw), ToClient(message.raw)
         decide = decider(size, lambda: request.cancelled)
         run = partial(_contained, lambda: send(self._scope.run(call, job, decide)), forward)
+        # Earlier results can be of any size, and the store may be across a network.
+        alone = not (call.seen or job.settings.memory == "session" or self._scope.waits_for_store)
+        if alone and is_brief(size):
+            return [Work(run, size, overtakable=True, brief=True)]
         skip = partial(send, Reply(Decision(reason="busy")))
         return [Work(run, size, overtakable=True, slow=is_large(size, job.settings), skip=skip)]
 

@@ -106,6 +106,8 @@ class _Bridge:
                         await self._server.send(action.message)
                 case Stray():
                     _to_stderr(action.line)
+                case Work(brief=True):
+                    await self._perform(action.run())
                 case Work(overtakable=True):
                     await self._start(action)
                 case Work():
