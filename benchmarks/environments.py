@@ -1,10 +1,14 @@
 """Install each peer in a virtual environment of its own, under .tools/peers."""
 
+import argparse
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+RELEASED = "8c7d046"
 RELEASES = {
     "go": "gcf-proxy==0.11.5",
     "terse": "terse-mcp==0.45.1",
@@ -15,12 +19,37 @@ RELEASES = {
 
 def programs(name: str) -> Path:
     """The folder of a peer's programs. "ours" is this checkout, installed as a user would."""
+    return _installed(name, RELEASES.get(name, str(ROOT)), again=name == "ours")
+
+
+def add_baseline_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--baseline",
+        default=RELEASED,
+        metavar="REVISION|COMMAND",
+        help="an earlier gcf-proxy to run beside this one (default: the release, %(default)s)",
+    )
+
+
+def baseline(given: str) -> list[str]:
+    """The command of a revision of this repository, installed on need. Or else a command."""
+    look_up = ["git", "-C", str(ROOT), "rev-parse", "--verify", "--quiet", f"{given}^{{commit}}"]
+    if commit := subprocess.run(look_up, capture_output=True, text=True).stdout.strip():
+        return [str(_installed(commit[:12], f"git+{ROOT.as_uri()}@{commit}") / "gcf-proxy")]
+    command = shlex.split(given)
+    if not (command and shutil.which(command[0])):
+        sys.exit(f"--baseline {given!r} is neither a revision of this repository nor a command.")
+    return command
+
+
+def _installed(name: str, requirement: str, *, again: bool = False) -> Path:
     folder = ROOT / ".tools" / "peers" / name
     installed = folder / ".installed"
-    if not installed.exists() or name == "ours":
-        print(f"installing {RELEASES.get(name, 'this checkout')}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    if again or not installed.exists():
+        print(f"installing {name}", file=sys.stderr)
+        if not installed.exists():
+            subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         pip = [str(folder / "bin" / "pip"), "install", "--quiet", "--quiet"]
-        subprocess.run([*pip, RELEASES.get(name, str(ROOT))], check=True)
+        subprocess.run([*pip, requirement], check=True)
         installed.touch()
     return folder / "bin"

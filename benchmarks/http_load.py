@@ -1,4 +1,4 @@
-"""100 clients at once call a tool through --http, here and through the Go proxy. Linux only.
+"""100 clients at once call a tool through --http, here and through its peers. Linux only.
 
 Every client uses the same request ids, and every result names the call that it answers, so a lost
 or crossed reply is counted. Run: python -m benchmarks.http_load
@@ -17,11 +17,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
-from benchmarks.environments import programs
+from benchmarks import processes
+from benchmarks.environments import add_baseline_option, baseline, programs
 
 PATIENCE_SECONDS = 30
+MEGABYTE_ROWS = 19_000
 STATELESS = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientCapabilities": {},
@@ -91,6 +94,7 @@ class Tally:
     crossed: int = 0
     seconds: float = 0
     cpu_seconds: float = 0
+    unrecorded: int | None = None
 
 
 async def load(clients: list[Client], pid: int, each: int, rows: int) -> Tally:
@@ -109,54 +113,64 @@ async def load(clients: list[Client], pid: int, each: int, rows: int) -> Tally:
                     tally.right += 1
                 elif named:
                     tally.crossed += 1
-                if len(tally.latencies) % max(1, tally.calls // 4) == 0:
-                    tally.megabytes.append(resident_megabytes(pid))
+                if len(tally.latencies) % max(1, tally.calls // 10) == 0:
+                    tally.megabytes.append(processes.megabytes(pid))
 
     for client in clients:
         await client.connect()
     await clients[0].call(0, "warm-up", rows)
-    began, cpu_before = time.perf_counter(), cpu_seconds(pid)
+    began, cpu_before = time.perf_counter(), processes.cpu_seconds(pid)
     await asyncio.gather(*(work(name, client) for name, client in enumerate(clients)))
-    tally.seconds, tally.cpu_seconds = time.perf_counter() - began, cpu_seconds(pid) - cpu_before
+    tally.seconds = time.perf_counter() - began
+    tally.cpu_seconds = processes.cpu_seconds(pid) - cpu_before
     for client in clients:
         client.close()
     return tally
 
 
-async def stall(port: int, rows: int) -> str:
-    """How long one client's small calls take while another's result of about 8 MB is handled."""
-    large, small = Client(port, stateless=False), Client(port, stateless=False)
-    await large.connect()
-    await small.connect()
+async def beside_large(port: int, rows: int, seconds: float) -> str:
+    """How long one client's small calls take: alone, and with four 1 MB results in flight."""
+    small, *others = clients = [Client(port, stateless=False) for _ in range(5)]
+    for client in clients:
+        await client.connect()
     await small.call(0, "warm-up", rows)
-    latencies: list[float] = []
-    began = time.perf_counter()
-    running = asyncio.create_task(large.call(1, "large", 110_000))
-    while not running.done():
-        sent = time.perf_counter()
-        await small.call(len(latencies) + 2, "small", rows)
-        latencies.append(time.perf_counter() - sent)
-    large.close()
-    small.close()
-    await running
-    return (
-        f"While an 8 MB result was handled, in {time.perf_counter() - began:.1f} s, another client "
-        f"made {len(latencies)} calls: "
-        f"median {percentile(latencies, 50):.0f} ms, slowest {max(latencies) * 1000:.0f} ms"
-    )
+    numbers, sizes = count(1), list[int]()
+
+    async def p99_for(seconds: float) -> float:
+        latencies, end = [], time.perf_counter() + seconds
+        while (sent := time.perf_counter()) < end:
+            await small.call(next(numbers), "small", rows)
+            latencies.append(time.perf_counter() - sent)
+            await asyncio.sleep(0.01)
+        return percentile(latencies, 99)
+
+    async def keep_asking(client: Client) -> None:
+        while True:
+            sizes.append(len(await client.call(next(numbers), "large", MEGABYTE_ROWS)))
+
+    alone = await p99_for(seconds / 2)
+    asking = [asyncio.create_task(keep_asking(client)) for client in others]
+    beside = await p99_for(seconds)
+    for task in asking:
+        if not task.cancel():
+            task.result()
+    for client in clients:
+        client.close()
+    # A proxy could keep small calls quick by giving up on the large ones.
+    encoded = sum(size < 700_000 for size in sizes)
+    return f"{alone:.0f} | {beside:.0f} | {len(sizes)} | {encoded}"
 
 
 def percentile(seconds: list[float], rank: int) -> float:
     return sorted(seconds)[len(seconds) * rank // 100] * 1000 if seconds else float("nan")
 
 
-def resident_megabytes(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
-
-
-def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+def calls_in_ledger(program: list[str], home: str) -> int:
+    environment = {**os.environ, "GCF_PROXY_HOME": home}
+    report = subprocess.check_output(
+        [*program, "report", "--json", "--since", "all"], env=environment
+    )
+    return int(json.loads(report)["total"]["calls"])
 
 
 def go_proxy() -> str:
@@ -165,12 +179,12 @@ def go_proxy() -> str:
 
 
 @contextmanager
-def serving(program: list[str], *arguments: str) -> Iterator[tuple[int, int]]:
+def serving(program: list[str], *arguments: str, home: str) -> Iterator[tuple[int, int]]:
     """The port and process id of `program --http ADDRESS arguments`."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [*program, "--http", f"127.0.0.1:{port}", *arguments]
-    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile() as log:
+    with tempfile.TemporaryFile() as log:
         environment = {**os.environ, "GCF_PROXY_HOME": home}
         process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stderr=log)
         try:
@@ -200,42 +214,73 @@ def table_row(name: str, tally: Tally) -> str:
         f"{tally.cpu_seconds * 1000 / done:.1f}",
         tally.calls - tally.right - tally.crossed,
         tally.crossed,
+        "" if tally.unrecorded is None else tally.unrecorded,
         ", ".join(f"{mb:.0f}" for mb in tally.megabytes),
     ]
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clients", type=int, default=100)
-    parser.add_argument("--calls", type=int, default=10_000)
-    parser.add_argument("--rows", type=int, default=20, help="rows in each result")
-    parser.add_argument("--only", default="", help="run the rows whose name has this text")
-    options = parser.parse_args()
-    ours, go = [str(Path(sys.executable).with_name("gcf-proxy"))], [go_proxy()]
-    each, faults = max(1, options.calls // options.clients), 0
+def measure(
+    name: str, proxy: list[str], server: list[str], options: argparse.Namespace, *, go: bool
+) -> Tally:
+    each = options.calls // options.clients
+    # The Go proxy starts a stdio server anew for every request, so all would take minutes.
+    each = max(1, each // 10 if go and server is SERVER else each)
+    with tempfile.TemporaryDirectory() as home:
+        with serving(proxy, *server, home=home) as (port, pid):
+            clients = [Client(port, stateless="stateless" in name) for _ in range(options.clients)]
+            tally = asyncio.run(load(clients, pid, each, options.rows))
+        if not go:
+            warm_up = 1
+            tally.unrecorded = tally.calls + warm_up - calls_in_ledger(proxy, home)
+    return tally
 
-    print("| | calls | calls/s | p99 ms | CPU ms a call | lost | crossed | MB at each quarter |")
-    print("| --- " * 8 + "|")
-    with serving(SERVER) as (server_port, _):
+
+def read_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_baseline_option(parser)
+    parser.add_argument("--clients", type=int, default=100)
+    parser.add_argument("--calls", type=int, default=3000)
+    parser.add_argument("--rows", type=int, default=20, help="rows in each result")
+    parser.add_argument("--seconds", type=float, default=10, help="of large results")
+    parser.add_argument("--only", default="", help="run the rows whose name has this text")
+    return parser.parse_args()
+
+
+def main() -> int:
+    options, faults = read_options(), 0
+    ours, go = [str(programs("ours") / "gcf-proxy")], [go_proxy()]
+    proxies = {"gcf-proxy": ours, "baseline": baseline(options.baseline)}
+
+    print(
+        "| | calls | calls/s | p99 ms | CPU ms a call | lost | crossed | not in the ledger ", end=""
+    )
+    print("| MB at each tenth |\n" + "| --- " * 9 + "|")
+    with tempfile.TemporaryDirectory() as home, serving(SERVER, home=home) as (server_port, _):
         remote = ["--upstream", f"http://127.0.0.1:{server_port}/mcp"]
-        for name, proxy, server, stateless, calls in (
-            ("stdio server, sessions", ours, SERVER, False, each),
-            ("stdio server, stateless", ours, SERVER, True, each),
-            # It starts the server anew for every request, so all the calls would take minutes.
-            ("stdio server, Go proxy", go, SERVER, True, max(1, each // 10)),
-            ("HTTP server, stateless", ours, remote, True, each),
-            ("HTTP server, Go proxy", go, remote, True, each),
+        for way, server, peers in (
+            ("stdio server, sessions", SERVER, proxies),
+            ("stdio server, stateless", SERVER, proxies | {"Go proxy": go}),
+            ("HTTP server, stateless", remote, proxies | {"Go proxy": go}),
         ):
-            if options.only not in name:
-                continue
-            with serving(proxy, *server) as (port, pid):
-                clients = [Client(port, stateless=stateless) for _ in range(options.clients)]
-                tally = asyncio.run(load(clients, pid, calls, options.rows))
-            faults += 0 if proxy is go else tally.calls - tally.right
-            print(table_row(name, tally), flush=True)
-    with serving(ours, *SERVER) as (port, _):
-        print(f"\n{asyncio.run(stall(port, options.rows))}")
+            for label, proxy in peers.items():
+                if options.only in (name := f"{label}, {way}"):
+                    tally = measure(name, proxy, server, options, go=proxy is go)
+                    if proxy is ours:
+                        faults += tally.calls - tally.right + abs(tally.unrecorded or 0)
+                    print(table_row(name, tally), flush=True)
+
+    print(
+        "\n| | p99 ms alone | p99 ms beside them | 1 MB results | encoded |\n" + "| --- " * 5 + "|"
+    )
+    for label, proxy in proxies.items():
+        if options.only in (name := f"{label}, four 1 MB results in flight"):
+            with (
+                tempfile.TemporaryDirectory() as home,
+                serving(proxy, *SERVER, home=home) as served,
+            ):
+                cells = asyncio.run(beside_large(served[0], options.rows, options.seconds))
+            print(f"| {name} | {cells} |", flush=True)
     return 1 if faults else 0
 
 

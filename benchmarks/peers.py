@@ -9,16 +9,18 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean, median
 
+from benchmarks import processes
 from benchmarks.chart import bar_chart
 from benchmarks.conversation_client import ref_of
 from benchmarks.corpus import add_corpus_option, read_corpus, tokens
-from benchmarks.environments import programs
+from benchmarks.environments import add_baseline_option, baseline, programs
 from gcf_core.values import Json, dumps
 
-OURS, GO = "gcf-proxy", "Go proxy 0.11.5"
+OURS, BASELINE, GO, TERSE = "gcf-proxy", "baseline", "Go proxy 0.11.5", "terse-mcp 0.45.1"
 SERVER = [sys.executable, "-S", str(Path(__file__).with_name("conversation_server.py"))]
 LIBRARIES = {
     "gcf-python 2.8.0": ("gcf-python", "from gcf import encode_generic as encode"),
@@ -32,6 +34,11 @@ for text in json.load(sys.stdin):
     print(json.dumps([encoded, (time.perf_counter() - began) * 1000]))
 """
 LOADS = {"ping": (0, 1000), "50 KB": (460, 100), "1 MB": (9000, 15)}
+CORPUS_PASSES = 3
+PLACES = {"documents": 3, "conversations": 3, "start-up": 0, "ping": 2, "50 KB": 1, "1 MB": 0}
+PLACES |= {"corpus": 0, "corpus CPU": 0, "idle MB": 0, "peak MB": 0}
+
+Figures = dict[str, dict[str, float]]
 
 
 class Session:
@@ -69,15 +76,7 @@ class Session:
         return "".join(block["text"] for block in result["content"])
 
     def megabytes(self, field: str) -> float:
-        """The proxy's own processes: every one that has a child."""
-        total, waiting = 0, [str(self.process.pid)]
-        while waiting:
-            folder = Path("/proc", waiting.pop())
-            children = [c for f in folder.glob("task/*/children") for c in f.read_text().split()]
-            waiting += children
-            if children:
-                total += int((folder / "status").read_text().split(f"{field}:")[1].split()[0])
-        return total / 1024
+        return processes.megabytes(self.process.pid, field)
 
 
 @contextmanager
@@ -123,7 +122,7 @@ def conversation_share(proxy: Sequence[str], file: Path, *, echo: bool) -> float
     return share(got, sent)
 
 
-def speed(proxies: dict[str, list[str]]) -> dict[str, dict[str, float]]:
+def speed(proxies: dict[str, list[str]]) -> Figures:
     """The proxies take turns call by call, so that all meet the same load."""
     commands = {"direct": [], **proxies}
     times: dict[str, dict[str, list[float]]] = {name: {"start-up": []} for name in commands}
@@ -149,6 +148,36 @@ def speed(proxies: dict[str, list[str]]) -> dict[str, dict[str, float]]:
     return figures
 
 
+def corpus_speed(proxies: dict[str, list[str]], documents: list[str]) -> Figures:
+    """Milliseconds for one pass over the corpus: those added to its calls, and those of CPU.
+
+    The CPU time includes what a proxy does after it has replied. A first pass warms each up.
+    """
+    commands, texts = {"direct": [], **proxies}, documents * (1 + CORPUS_PASSES)
+    with ExitStack() as stack:
+        clients = {n: stack.enter_context(session(c, ["t"], texts)) for n, c in commands.items()}
+        pids = {name: clients[name].process.pid for name in proxies}
+
+        def passes(numbers: range) -> tuple[dict[str, float], dict[str, float]]:
+            took = dict.fromkeys(clients, 0.0)
+            for page in product(numbers, range(len(documents))):
+                for name, client in clients.items():
+                    _, ms = client.request("tools/call", name="t", arguments={"page": page})
+                    took[name] += ms
+            processes.settle(*pids.values())
+            return took, {name: 1000 * processes.cpu_seconds(pid) for name, pid in pids.items()}
+
+        _, before = passes(range(1))
+        took, after = passes(range(1, 1 + CORPUS_PASSES))
+    return {
+        name: {
+            "corpus": (took[name] - took["direct"]) / CORPUS_PASSES,
+            "corpus CPU": (after[name] - before[name]) / CORPUS_PASSES,
+        }
+        for name in proxies
+    }
+
+
 def library(name: str, documents: list[str]) -> dict[str, float]:
     """A library is no proxy, so its times are those of parsing and encoding alone."""
     environment, imports = LIBRARIES[name]
@@ -160,44 +189,66 @@ def library(name: str, documents: list[str]) -> dict[str, float]:
     return figures | {"documents": documents_share(got[10:], documents)}
 
 
+def token_shares(proxies: dict[str, list[str]], corpus: Path) -> Figures:
+    names = list(read_corpus(corpus))
+    documents = [(corpus / f"{name}.json").read_text("utf-8") for name in names]
+    files = sorted(corpus.glob("conversations/*.jsonl"))
+    remembering = {
+        OURS: proxies[OURS],
+        TERSE: [*proxies[TERSE][:-1], "--diff", "--"],
+        GO: [*proxies[GO], "--session", "--delta", "--cache"],
+    }
+    figures = {}
+    for name, stateful in remembering.items():
+        with session(proxies[name], names, documents) as client:
+            got = [client.text(tool, {}) for tool in names]
+        figures[name] = {"documents": documents_share(got, documents)}
+        if shares := [conversation_share(stateful, file, echo=name == OURS) for file in files]:
+            figures[name]["conversations"] = geometric_mean(shares)
+    return figures | {name: library(name, documents) for name in LIBRARIES}
+
+
+def show(figures: Figures) -> None:
+    def line(name: str, row: dict[str, float], places: dict[str, int]) -> None:
+        cells = (f"{row[c]:14.{places[c]}f}" if c in row else " " * 14 for c in PLACES)
+        print(f"{name:24}{''.join(cells)}")
+
+    print("Tokens as a share of minified JSON (o200k_base); added ms; resident memory")
+    print(f"{'':24}" + "".join(f"{column:>14}" for column in PLACES))
+    for name, row in figures.items():
+        line(name, row, PLACES)
+    for peer in (GO, BASELINE):
+        timed = ("start-up", *LOADS, "corpus", "corpus CPU")
+        ratios = {key: figures[OURS][key] / figures[peer][key] for key in timed}
+        line(f"ours / {peer}", ratios, dict.fromkeys(PLACES, 2))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_corpus_option(parser)
+    add_baseline_option(parser)
+    parser.add_argument("--speed", action="store_true", help="only beside Go and the baseline")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="also draw the tokens")
     args = parser.parse_args()
-    names = list(read_corpus(args.corpus))
-    documents = [(args.corpus / f"{name}.json").read_text("utf-8") for name in names]
+    if args.speed and args.chart:
+        parser.error("--speed counts no tokens to draw")
+    documents = [
+        (args.corpus / f"{name}.json").read_text("utf-8") for name in read_corpus(args.corpus)
+    ]
+    tokens("")  # Each proxy has a new home, and finds the vocabulary where this leaves it.
     ours, go = (str(programs(name) / "gcf-proxy") for name in ("ours", "go"))
-    terse = [str(programs("terse") / "terse"), "proxy"]
-    proxies = {OURS: [ours, "--"], "terse-mcp 0.45.1": [*terse, "--"], GO: [go]}
-    remembering = [[ours, "--"], [*terse, "--diff", "--"], [go, "--session", "--delta", "--cache"]]
+    proxies = {OURS: [ours, "--"], BASELINE: [*baseline(args.baseline), "--"], GO: [go]}
+    if not args.speed:
+        proxies[TERSE] = [str(programs("terse") / "terse"), "proxy", "--"]
 
     figures = speed(proxies)
-    files = sorted(args.corpus.glob("conversations/*.jsonl"))
-    for (name, proxy), stateful in zip(proxies.items(), remembering, strict=True):
-        with session(proxy, names, documents) as client:
-            got = [client.text(tool, {}) for tool in names]
-        figures[name]["documents"] = documents_share(got, documents)
-        if shares := [conversation_share(stateful, file, echo=name == OURS) for file in files]:
-            figures[name]["conversations"] = geometric_mean(shares)
-    figures |= {name: library(name, documents) for name in LIBRARIES}
-
-    columns = {"documents": 3, "conversations": 3, "start-up": 0, "ping": 2, "50 KB": 1, "1 MB": 0}
-    columns |= {"idle MB": 0, "peak MB": 0}
-    figures["ours / Go"] = {
-        key: figures[OURS][key] / figures[GO][key] for key in ("start-up", *LOADS)
-    }
-    print("Tokens as a share of minified JSON (o200k_base); added median ms; resident memory")
-    print(f"{'':18}" + "".join(f"{column:>14}" for column in columns))
-    for name, row in figures.items():
-        places = dict.fromkeys(columns, 1) if name == "ours / Go" else columns
-        print(
-            f"{name:18}"
-            + "".join(f"{row[c]:14.{places[c]}f}" if c in row else " " * 14 for c in columns)
-        )
+    shares = {} if args.speed else token_shares(proxies, args.corpus)
+    for name, row in [*corpus_speed(proxies, documents).items(), *shares.items()]:
+        figures.setdefault(name, {}).update(row)
+    show(figures)
     if args.chart:
         panels = {
-            title: {name: row[key] for name, row in figures.items() if key in row}
+            title: {name: row[key] for name, row in shares.items() if key in row}
             for title, key in (("Single results", "documents"), ("Conversations", "conversations"))
         }
         args.chart.write_text(bar_chart(panels, highlight=OURS), "utf-8")
