@@ -5,27 +5,42 @@ import io
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.prompt import Confirm
 
 from eval import options, payloads, runner
-from eval.backends import open_backend
+from eval.agent import episodes, loop, scripted
+from eval.agent.episodes import Episode
+from eval.backends import open_backend, open_hosted
 from eval.errors import EvalError
-from eval.journal import Answer, Journal
+from eval.journal import A, Answer, Journal
 from eval.payloads import Payload
 from eval.recovery import recover
-from eval.report import costs, files, scores
+from eval.report import agent, costs, files, scores
 from eval.report.sections import Section, grouped, show
+from eval.suites.table import spell
 from gcf_proxy.tokens.tokenizer import Tokenizer, default_tokenizer
+
+T = TypeVar("T")
 
 _NO_MODEL = (
     "No model was run, so nothing here is a model's score. Recovered counts the answers that a "
     "program computes rightly from the decoded payload. Choose a --backend to test a model."
 )
+
+
+class _Part(NamedTuple):
+    """What the questions, or the agent suite, add to the report."""
+
+    intro: list[str]
+    sections: list[Section]
+    failed: bool = False
 
 
 def main(argv: Sequence[str]) -> int:
@@ -47,7 +62,8 @@ def main(argv: Sequence[str]) -> int:
 def _run(args: argparse.Namespace) -> int:
     # The first call starts any download of the vocabulary, which rendering gives time to finish.
     default_tokenizer()
-    rendered = list(payloads.render(options.select(args)))
+    cases, tasks = options.select(args)
+    rendered = list(payloads.render(cases))
     tokenizer = default_tokenizer()
     made = [
         Payload(case, arm, exchanges, sum(tokenizer.count(e.text) for e in exchanges))
@@ -55,28 +71,70 @@ def _run(args: argparse.Namespace) -> int:
     ]
     # Case by case, so that a run that is cut short has compared its arms on the same questions.
     made = [payload for group in grouped(made, lambda p: p.case.id).values() for payload in group]
+    jobs = episodes.plan(tasks, args.arms or list(loop.ARMS), args.runs)
     if args.dry_run:
-        return _dry_run(made, args.runs, tokenizer)
-    model = "none" if args.backend == "none" else f"{args.backend}:{args.model}"
+        return _dry_run(made, jobs, args.runs, tokenizer)
+    model = _model(args)
     folder = args.out or Path("eval-results", re.sub(r"[^\w.-]+", "-", model))
-    journal = Journal(folder)
-    if other := next((a.model for a in journal.answers.values() if a.model != model), None):
+    replies, played = Journal(folder, Answer), Journal(folder, Episode)
+    stored = [*replies.answers.values(), *played.answers.values()]
+    if other := next((answer.model for answer in stored if answer.model != model), None):
         raise EvalError(f"{folder} holds the replies of {other}. Choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
+    parts = [_questions(args, made, replies, tokenizer)] if made else []
+    if jobs:
+        parts.append(_agent(args, jobs, played, tokenizer))
+    return _report(folder, parts, tokenizer.name)
+
+
+def _model(args: argparse.Namespace) -> str:
+    return "none" if args.backend == "none" else f"{args.backend}:{args.model}"
+
+
+def _questions(
+    args: argparse.Namespace, made: list[Payload], journal: Journal[Answer], tokenizer: Tokenizer
+) -> _Part:
+    folder = journal.path.parent
     checked = [costs.Checked(payload, recover(payload)) for payload in made]
     files.write_payloads(folder, checked, tokenizer.name)
     if args.backend != "none" and (jobs := _plan(made, args.runs, tokenizer)):
-        _ask(args, model, runner.pending(jobs, journal, args.max_tokens), journal, tokenizer)
-        answers = [journal.answers[job.slot] for job in jobs]
-        status = _report_scores(folder, answers, costs.claims(made), args.by_case)
+        _ask(args, jobs, journal, tokenizer)
+        part = _scores(folder, [journal.answers[job.slot] for job in jobs], args.by_case)
+        part.sections.extend(costs.claims(made))
     else:
-        _report(folder, [_NO_MODEL], costs.sections(checked, args.by_case), tokenizer.name)
-        status = 0
+        part = _Part([_NO_MODEL], costs.sections(checked, args.by_case))
     for payload, recovery in checked:
         if recovery and recovery.problem:
             _say(f"eval: {payload.case.id} as {payload.arm} {recovery.problem}")
-            status = 1
-    return status
+            part = part._replace(failed=True)
+    return part
+
+
+def _agent(
+    args: argparse.Namespace,
+    jobs: list[episodes.Job],
+    journal: Journal[Episode],
+    tokenizer: Tokenizer,
+) -> _Part:
+    model, hosted = _model(args), None
+    if args.backend == "none":
+        # A script costs nothing, so it always measures today's proxy.
+        journal.clear()
+    pending = [job for job in jobs if journal.lacks(job.slot, job.key, args.max_tokens)]
+    if not pending:
+        _say("Every task has a stored episode.")
+    elif args.backend != "none":
+        hosted = open_hosted(args.backend, args.model, args.base_url, args.max_tokens)
+        _confirm(args, _agent_cost(pending, tokenizer))
+
+    def play(job: episodes.Job) -> list[Episode]:
+        turn = hosted.turn if hosted else partial(scripted.turn, job.task)
+        chat, last = loop.play(job.task.prompt, loop.ARMS[job.arm], turn)
+        return [episodes.record(job, chat, last, model, tokenizer, args.max_tokens)]
+
+    if pending:
+        _work(play, pending, len(pending), journal, args.jobs)
+    return _episodes([journal.answers[job.slot] for job in jobs], args.by_case)
 
 
 def _plan(made: Sequence[Payload], runs: int, tokenizer: Tokenizer) -> list[runner.Job]:
@@ -88,71 +146,107 @@ def _cost(jobs: Sequence[runner.Job], tokenizer: Tokenizer) -> str:
     return f"{len(jobs):,} calls with {tokens:,} input tokens ({tokenizer.name})"
 
 
-def _dry_run(made: Sequence[Payload], runs: int, tokenizer: Tokenizer) -> int:
+def _agent_cost(jobs: Sequence[episodes.Job], tokenizer: Tokenizer) -> str:
+    tokens = sum(tokenizer.count(spell(result)) for job in jobs for result in job.task.results)
+    return (
+        f"{len(jobs):,} episodes of up to {loop.MAX_TURNS} calls, on results of {tokens:,} tokens "
+        f"({tokenizer.name}) that each later call sends again"
+    )
+
+
+def _dry_run(
+    made: Sequence[Payload], jobs: Sequence[episodes.Job], runs: int, tokenizer: Tokenizer
+) -> int:
     for payload in made:
         tasks = list(payloads.tasks(payload))
         if tasks:
             print(f"===== {payload.case.id} as {payload.arm} =====\n{tasks[0].prompt.context}")
         for task in tasks:
             print(f"\n{task.prompt.question}\n(expected: {task.expected})")
-    _say(f"A run would make {_cost(_plan(made, runs, tokenizer), tokenizer)}.")
+    for each in dict.fromkeys(job.task for job in jobs):
+        print(f"===== {each.id} =====\n{each.prompt}\n(expected: {each.expected})")
+    if made:
+        _say(f"A run would make {_cost(_plan(made, runs, tokenizer), tokenizer)}.")
+    if jobs:
+        _say(f"A run would make {_agent_cost(jobs, tokenizer)}.")
     return 0
 
 
 def _ask(
-    args: argparse.Namespace,
-    model: str,
-    jobs: Sequence[runner.Job],
-    journal: Journal,
-    tokenizer: Tokenizer,
+    args: argparse.Namespace, jobs: list[runner.Job], journal: Journal[Answer], tokenizer: Tokenizer
 ) -> None:
+    jobs = [job for job in jobs if journal.lacks(job.slot, job.task.key, args.max_tokens)]
     if not jobs:
         _say("Every question has a stored reply.")
         return
     backend = open_backend(args.backend, args.model, args.base_url, args.max_tokens)
-    _say(f"{model}: {_cost(jobs, tokenizer)} to make.")
+    _confirm(args, _cost(jobs, tokenizer))
+    asker = runner.Asker(backend, _model(args), tokenizer, args.max_tokens)
+    workers = 1 if args.backend == "local" else args.jobs
+    _work(asker.ask, asker.batches(jobs), len(jobs), journal, workers)
+
+
+def _work(
+    ask: Callable[[T], list[A]], work: Iterable[T], total: int, journal: Journal[A], workers: int
+) -> None:
     console = Console(stderr=True)
-    local = args.backend == "local"
-    if not (local or args.yes or not sys.stdin.isatty() or _agreed(console)):
-        raise EvalError("no call was made. --suite, --cases, --sizes and --formats narrow a run.")
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console) as bar:
-        task = bar.add_task("Asking", total=len(jobs))
-        runner.Runner(backend, model, journal, tokenizer, args.max_tokens).run(
-            jobs, 1 if local else args.jobs, lambda done: bar.advance(task, done)
-        )
+        task = bar.add_task("Asking", total=total)
+        runner.Runner(ask, journal).run(work, workers, lambda done: bar.advance(task, done))
 
 
-def _agreed(console: Console) -> bool:
+def _confirm(args: argparse.Namespace, cost: str) -> None:
+    _say(f"{_model(args)}: to make {cost}.")
+    if not (args.backend == "local" or args.yes or not sys.stdin.isatty() or _agreed()):
+        raise EvalError("not started. --suite, --cases, --sizes and --formats narrow a run.")
+
+
+def _agreed() -> bool:
     try:
-        return Confirm.ask("Start?", default=False, console=console)
+        return Confirm.ask("Start?", default=False, console=Console(stderr=True))
     except EOFError:
         return False
 
 
 def _rescore(args: argparse.Namespace) -> int:
-    journal = Journal(args.rescore)
-    if not journal.answers:
+    journal = Journal(args.rescore, Answer)
+    answers = list(journal.answers.values())
+    played = list(Journal(args.rescore, Episode).answers.values())
+    if not (answers or played):
         raise EvalError(f"there are no replies in {journal.path}.")
     folder = args.out or args.rescore
     folder.mkdir(parents=True, exist_ok=True)
-    return _report_scores(folder, list(journal.answers.values()), [], args.by_case)
+    parts = [_scores(folder, answers, args.by_case)] if answers else []
+    if played:
+        parts.append(_episodes(played, args.by_case))
+    return _report(folder, parts, " and ".join(sorted({a.tokenizer for a in [*answers, *played]})))
 
 
-def _report_scores(folder: Path, answers: list[Answer], more: list[Section], by_case: bool) -> int:
+def _scores(folder: Path, answers: list[Answer], by_case: bool) -> _Part:
     scored = [scores.score(answer) for answer in answers]
     files.write_scores(folder, scored)
-    tokenizer = " and ".join(sorted({answer.tokenizer for answer in answers}))
-    sections = [*scores.sections(scored, by_case), *more]
-    _report(folder, scores.introduction(scored), sections, tokenizer)
-    return int(any(answer.status in ("error", "too_long") for answer in answers))
+    failed = any(answer.failed for answer in answers)
+    return _Part(scores.introduction(scored), scores.sections(scored, by_case), failed)
 
 
-def _report(folder: Path, intro: list[str], sections: list[Section], tokenizer: str) -> None:
+def _episodes(played: list[Episode], by_case: bool) -> _Part:
+    # The scripted reader makes no mistakes of its own, so a wrong answer is the proxy's fault.
+    lost = [e for e in played if e.model == "none" and not scores.score(e).verdict.correct]
+    for episode in lost:
+        _say(f"eval: {episode.case} in arm {episode.arm}: {episode.detail or 'a wrong answer'}")
+    failed = bool(lost) or any(episode.failed for episode in played)
+    return _Part(agent.introduction(played), agent.sections(played, by_case), failed)
+
+
+def _report(folder: Path, parts: list[_Part], tokenizer: str) -> int:
     estimated = "Tokens are estimates: the o200k_base vocabulary is not on this machine."
-    intro = [*intro, estimated if tokenizer == "estimate" else f"Tokens are {tokenizer}."]
+    intro = [line for part in parts for line in part.intro]
+    intro.append(estimated if tokenizer == "estimate" else f"Tokens are {tokenizer}.")
+    sections = [section for part in parts for section in part.sections]
     path = files.write_report(folder, intro, sections, tokenizer)
     show(Console(width=None if sys.stdout.isatty() else 120), intro, sections)
     _say(f"\nThe report is {path}")
+    return int(any(part.failed for part in parts))
 
 
 def _say(message: str) -> None:

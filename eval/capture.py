@@ -18,6 +18,7 @@ from mcp_types import CallToolResult, TextContent
 from eval.cases import Case
 from eval.errors import EvalError
 from gcf_core.values import Json, dumps
+from gcf_proxy.tokens import vocabulary
 
 T = TypeVar("T")
 
@@ -47,10 +48,19 @@ def through_proxy(cases: Sequence[Case], options: Sequence[str]) -> list[list[Ex
         script.write_text(json.dumps(pairs), encoding="ascii")
         # -P keeps a folder named eval in the working directory from hiding this package.
         server = [sys.executable, "-P", "-m", "eval.server", str(script)]
-        proxy = [sys.executable, "-P", "-m", "gcf_proxy", "--no-ledger", *options]
-        # A home of its own keeps the user's state out of the run, and the run out of theirs.
-        environment = {"GCF_PROXY_HOME": folder, "GCF_PROXY_NO_DOWNLOAD": "1"}
-        return with_client([*proxy, "--", *server], converse, environment)
+        return with_proxy(options, server, converse, folder)
+
+
+def with_proxy(
+    options: Sequence[str], server: Sequence[str], work: Callable[[Client], Awaitable[T]], home: str
+) -> T:
+    """A home of its own keeps the user's state out of the run, and the run out of theirs."""
+    proxy = [sys.executable, "-P", "-m", "gcf_proxy", "--no-ledger", *options]
+    environment = {"GCF_PROXY_HOME": home, "GCF_PROXY_NO_DOWNLOAD": "1"}
+    if copy := vocabulary.find():
+        # It may be in the user's home, and the proxy must count tokens as the eval does.
+        environment["TIKTOKEN_CACHE_DIR"] = str(copy.parent)
+    return with_client([*proxy, "--", *server], work, environment)
 
 
 async def _converse(client: Client, case: Case) -> list[Exchange]:

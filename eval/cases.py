@@ -42,13 +42,15 @@ class Question:
         return self.solve(results[self.call])
 
     def kind(self, answer: Json) -> Kind:
-        if self.writes:
-            return "data"
-        if isinstance(answer, bool):
-            return "boolean"
-        if isinstance(answer, int | float):
-            return "numeric"
-        return "set" if isinstance(answer, list) else "exact"
+        return "data" if self.writes else kind_of(answer)
+
+
+def kind_of(answer: Json) -> Kind:
+    if isinstance(answer, bool):
+        return "boolean"
+    if isinstance(answer, int | float):
+        return "numeric"
+    return "set" if isinstance(answer, list) else "exact"
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,23 @@ import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from eval.agent import loop
+from eval.agent.tasks import Task, tasks
 from eval.arms import ARMS
-from eval.backends import ALIASES, DEFAULT_MODELS
+from eval.backends import ALIASES, DEFAULT_MODELS, WITH_TOOLS
 from eval.cases import SIZES, Case, ordinary
 from eval.errors import EvalError
 from eval.suites import SEEDED, SUITES, own, usual_arms
 from gcf_core.values import Json
 from gcf_proxy.system.textfiles import InputError, parse_json
+
+
+class Selection(NamedTuple):
+    # The cases that each format is to show.
+    cases: dict[str, list[Case]]
+    tasks: list[Task]
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -36,7 +45,24 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     args.model = args.model or os.environ.get("EVAL_MODEL") or DEFAULT_MODELS.get(args.backend)
     if args.backend != "none" and not args.model:
         parser.error(f"--backend {args.backend} needs --model")
+    _check_agent(parser, args)
     return args
+
+
+def _check_agent(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    if Task.suite not in _suites(args):
+        if args.arms:
+            parser.error("--arms needs --suite agent")
+    elif args.backend not in ("none", *WITH_TOOLS):
+        parser.error(f"the agent suite needs tool calls: use --backend {', '.join(WITH_TOOLS)}")
+    elif args.formats and args.suite == [Task.suite]:
+        parser.error("the agent suite has --arms in place of --formats")
+
+
+def _suites(args: argparse.Namespace) -> list[str]:
+    """The agent suite starts a proxy for each task, so it runs only when named."""
+    named = any(name.startswith(f"{Task.suite}/") for name in args.cases or ())
+    return args.suite or [*SUITES, *[Task.suite] * named]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -47,11 +73,13 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument_group("what to ask (lists are separated by commas)").add_argument
-    add("--suite", type=_among(SUITES), metavar="LIST", help=f"{', '.join(SUITES)} (default: all)")
+    suites = f"{', '.join(SUITES)} (the default: all these), agent"
+    add("--suite", type=_among([*SUITES, Task.suite]), metavar="LIST", help=suites)
     add("--cases", type=_names, metavar="LIST", help="case names, such as issues or records/issues")
     add("--sizes", type=_among(SIZES), metavar="LIST", help="s, m, l (default: all)")
     add("--seeds", type=_seeds, metavar="LIST", help="other data for graph and records, by seed")
     add("--formats", type=_among(ARMS), metavar="LIST", help=", ".join(ARMS))
+    add("--arms", type=_among(loop.ARMS), metavar="LIST", help=f"of agent: {', '.join(loop.ARMS)}")
     add("--runs", type=_positive, default=1, metavar="N", help="times to ask each question")
     add("--tool", metavar="NAME", help="ask about a result of this tool of the server COMMAND")
     add("--args", type=_arguments, metavar="JSON", help="the tool's arguments")
@@ -82,21 +110,23 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def select(args: argparse.Namespace) -> dict[str, list[Case]]:
-    """The cases that each arm is to show."""
-    cases = [own.case(args.tool, args.args or {}, args.command)] if args.tool else _built_in(args)
+def select(args: argparse.Namespace) -> Selection:
+    chosen = [own.case(args.tool, args.args or {}, args.command)] if args.tool else _built_in(args)
+    cases = [case for case in chosen if isinstance(case, Case)]
     wanted = {name: [case for case in cases if _shows(name, case, args.formats)] for name in ARMS}
-    if not any(wanted.values()):
+    if cases and not any(wanted.values()):
         raise EvalError("none of these --formats can be written by a model in these cases.")
-    return {name: cases for name, cases in wanted.items() if cases}
+    shown = {name: cases for name, cases in wanted.items() if cases}
+    return Selection(shown, [task for task in chosen if isinstance(task, Task)])
 
 
-def _built_in(args: argparse.Namespace) -> list[Case]:
+def _built_in(args: argparse.Namespace) -> Sequence[Case | Task]:
+    cases: list[Case | Task]
     if args.seeds:
         suites = [SEEDED[suite] for suite in args.suite or SEEDED]
         cases = [case for seed in args.seeds for draw in suites for case in draw(seed)]
     else:
-        cases = [case for suite in args.suite or SUITES for case in SUITES[suite]()]
+        cases = [case for suite in _suites(args) for case in SUITES.get(suite, tasks)()]
     if args.cases:
         for name in args.cases:
             if not any(_is_named(case, name) for case in cases):
@@ -110,7 +140,7 @@ def _built_in(args: argparse.Namespace) -> list[Case]:
     return sized
 
 
-def _is_named(case: Case, name: str) -> bool:
+def _is_named(case: Case | Task, name: str) -> bool:
     return name in (case.name, f"{case.suite}/{case.name}", case.id)
 
 

@@ -13,7 +13,7 @@ from gcf_core.header import read_header
 from gcf_core.reading import looks_like_gcf
 from gcf_core.values import Json, dumps
 
-_INSTRUCTIONS = {
+INSTRUCTIONS = {
     "exact": "Answer with the value only, not a sentence.",
     "numeric": "Answer with the number only, not a sentence.",
     "set": "Answer with the values only, separated by commas.",
@@ -93,7 +93,7 @@ def tasks(payload: Payload) -> Iterator[Task]:
             text = f"{primer}\n\n{question.text} Reply with the data only."
             room = 64 + len(dumps(expected, indent=2)) // 2
         else:
-            text = f"Question: {question.text} {_INSTRUCTIONS[kind]}\nAnswer:"
+            text = f"Question: {question.text} {INSTRUCTIONS[kind]}\nAnswer:"
             room = 16 + len(spell(expected).encode())
         key = hashlib.sha256(f"{steady}\n\n{text}".encode()).hexdigest()[:16]
         yield Task(payload, question, kind, expected, Prompt(context, text, room), key)

@@ -17,17 +17,22 @@ DEFAULT_MODELS = {
 }
 # The names that EVAL_BACKEND has in gcf-go's eval.
 ALIASES = {"cli": "claude", "api": "anthropic"}
+WITH_TOOLS = ("anthropic", "openai", "google", "xai", "compatible")
 XAI_URL = "https://api.x.ai/v1"
 
 
 def open_backend(name: str, model: str, base_url: str | None, max_tokens: int | None) -> Backend:
-    limit = max_tokens or DEFAULT_OUTPUT_TOKENS
     if name == "local":
         require("torch", "local")
         require("transformers", "local")
         from eval.backends.local import Local
 
         return Local(model, max_tokens)
+    return open_hosted(name, model, base_url, max_tokens)
+
+
+def open_hosted(name: str, model: str, base_url: str | None, max_tokens: int | None) -> Hosted:
+    limit = max_tokens or DEFAULT_OUTPUT_TOKENS
     if name == "claude":
         from eval.backends import claude_cli
 

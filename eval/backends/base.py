@@ -4,9 +4,10 @@ import importlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from eval.errors import EvalError
+from gcf_core.values import Json
 
 Status = Literal["ok", "empty", "refusal", "too_long", "error"]
 CUT = "cut at the output limit"
@@ -26,6 +27,26 @@ class Prompt:
         return f"{self.context}\n\n{self.question}"
 
 
+class Tool(NamedTuple):
+    name: str
+    description: str
+    schema: dict[str, Json]
+
+
+class ToolCall(NamedTuple):
+    """`arguments` is as the model wrote it, which may not be an object."""
+
+    name: str
+    arguments: Json
+    id: str = ""
+
+
+class ToolResult(NamedTuple):
+    call: ToolCall
+    text: str
+    is_error: bool = False
+
+
 @dataclass(frozen=True)
 class Reply:
     """A model's reply, or why there is none. Token counts are the provider's own."""
@@ -36,6 +57,29 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
     temperature: float | None = None
+    # The part of `input_tokens` that the provider read from its cache.
+    cached_tokens: int | None = None
+    calls: tuple[ToolCall, ...] = ()
+    # The provider's own form of the reply. It goes back unchanged, since reasoning is signed.
+    message: Json = None
+
+    @property
+    def outcome(self) -> Status:
+        """Its status as a final answer, which must have text."""
+        return "empty" if self.status == "ok" and not self.text.strip() else self.status
+
+
+class Step(NamedTuple):
+    reply: Reply
+    results: list[ToolResult]
+
+
+class Chat(NamedTuple):
+    """A user's message, the tools on offer, and the calls that the model has made since."""
+
+    text: str
+    tools: Sequence[Tool] = ()
+    steps: Sequence[Step] = ()
 
 
 def stop_detail(reason: object, finished: str, cut: str) -> str:

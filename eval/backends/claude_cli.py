@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 
-from eval.backends.base import Reply
+from eval.backends.base import Chat, Reply
 from eval.backends.hosted import TIMEOUT_SECONDS, Failure, Send
 from eval.errors import EvalError
 from gcf_core.values import Json
@@ -27,13 +27,13 @@ def sender(model: str) -> Send:
     if program is None:
         raise EvalError("claude is not on the PATH. Install Claude Code, or use another --backend.")
 
-    def send(text: str, _temperature: float | None) -> Reply:
+    def send(chat: Chat, _temperature: float | None) -> Reply:
         # An empty folder keeps out a project's settings.
         with tempfile.TemporaryDirectory(prefix="gcf-eval-") as folder:
             try:
                 done = subprocess.run(
                     [program, *_OPTIONS, "--model", model],
-                    input=text.encode(),
+                    input=chat.text.encode(),
                     capture_output=True,
                     cwd=folder,
                     timeout=TIMEOUT_SECONDS,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from time import sleep
 
-from eval.backends.base import Prompt, Reply
+from eval.backends.base import Chat, Prompt, Reply
 from eval.errors import EvalError
 
 ATTEMPTS = 7
@@ -38,8 +38,8 @@ class Failure(Exception):
         self.wait = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else None
 
 
-# Takes a prompt's text and a temperature, and raises Failure.
-Send = Callable[[str, float | None], Reply]
+# Takes a chat and a temperature, and raises Failure.
+Send = Callable[[Chat, float | None], Reply]
 
 
 def _is_refused(status: int | None, message: str) -> bool:
@@ -58,14 +58,15 @@ class Hosted:
         self._reached = False
 
     def ask(self, prompts: Sequence[Prompt]) -> list[Reply]:
-        return [self._ask(prompt.text) for prompt in prompts]
+        return [self.turn(Chat(prompt.text)) for prompt in prompts]
 
-    def _ask(self, text: str) -> Reply:
+    def turn(self, chat: Chat) -> Reply:
+        """The model's next reply. Raises `EvalError` if no later call could succeed."""
         failures = 0
         while True:
             temperature = self._temperature
             try:
-                reply = self._send(text, temperature)
+                reply = self._send(chat, temperature)
                 self._reached = True
                 return replace(reply, temperature=temperature)
             except Failure as failure:

@@ -1,11 +1,12 @@
 """The Chat Completions API, as OpenAI, xAI and compatible servers offer it."""
 
+import json
 import os
 
 import openai
 from openai.types.chat import ChatCompletion
 
-from eval.backends.base import Reply, stop_detail
+from eval.backends.base import Chat, Reply, ToolCall, stop_detail
 from eval.backends.hosted import TIMEOUT_SECONDS, Failure, Send
 from gcf_core.values import Json
 
@@ -24,11 +25,16 @@ def sender(model: str, key: str, base_url: str | None, limit: dict[str, int], *,
     finally:
         os.environ.update(hidden)
 
-    def send(text: str, temperature: float | None) -> Reply:
+    def send(chat: Chat, temperature: float | None) -> Reply:
+        tools: list[Json] = [
+            {"type": "function", "function": {"name": name, "description": text, "parameters": of}}
+            for name, text, of in chat.tools
+        ]
         try:
             completion = client.chat.completions.create(
                 model=model,
-                messages=[{"role": "user", "content": text}],
+                messages=_messages(chat),
+                tools=tools or openai.omit,
                 temperature=openai.omit if temperature is None else temperature,
                 extra_body=limit,
             )
@@ -46,6 +52,23 @@ def sender(model: str, key: str, base_url: str | None, limit: dict[str, int], *,
     return send
 
 
+def _messages(chat: Chat) -> list[Json]:
+    messages: list[Json] = [{"role": "user", "content": chat.text}]
+    for reply, results in chat.steps:
+        messages.append(reply.message.to_dict(exclude_none=True, warnings=False))
+        messages += (
+            {"role": "tool", "tool_call_id": r.call.id, "content": r.text} for r in results
+        )
+    return messages
+
+
+def _arguments(written: Json) -> Json:
+    try:
+        return json.loads(written or "{}")
+    except (ValueError, TypeError):
+        return written
+
+
 def _reply(completion: ChatCompletion) -> Reply:
     choice, usage = completion.choices[0], completion.usage
     # The SDK checks no types, and other servers depart from OpenAI's.
@@ -59,10 +82,19 @@ def _reply(completion: ChatCompletion) -> Reply:
     if usage and usage.total_tokens and usage.prompt_tokens:
         # Some servers leave reasoning out of completion_tokens, but not out of the total.
         output = usage.total_tokens - usage.prompt_tokens
+    details = usage.prompt_tokens_details if usage else None
+    calls = tuple(
+        ToolCall(call.function.name, _arguments(call.function.arguments), call.id)
+        for call in choice.message.tool_calls or ()
+        if call.type != "custom"
+    )
     return Reply(
         content or choice.message.refusal or "",
         "refusal" if refused else "ok",
         stop_detail(choice.finish_reason, "stop", "length"),
         usage.prompt_tokens if usage else None,
         output,
+        cached_tokens=details.cached_tokens if details else None,
+        calls=calls,
+        message=choice.message,
     )

@@ -14,6 +14,7 @@ from eval.report.sections import Section, grouped, share
 from eval.scoring import Verdict, is_right, judge_data
 
 _MISSING = {"error": "failed", "too_long": "too long", "empty": "empty", "refusal": "refused"}
+ACCURACY = ("Right", "Accuracy", "Difference", "p", "Missing")
 _PAIRING = (
     "A reply that is missing counts as wrong. The difference is in percentage points against "
     "minified JSON, on the questions that reached the model in both formats; p is McNemar's "
@@ -86,7 +87,7 @@ def _percent(interval: stats.Interval) -> str:
     return f"{interval.value:.0%} ({interval.low * 100:.0f}–{interval.high * 100:.0f})"
 
 
-def _right(scored: list[Scored]) -> str:
+def right(scored: list[Scored]) -> str:
     return f"{sum(item.verdict.correct for item in scored)}/{len(scored)}"
 
 
@@ -97,8 +98,7 @@ def _missing(scored: list[Scored]) -> str:
 
 def _against(scored: list[Scored], baseline: list[Scored]) -> list[str]:
     ours, theirs = (
-        _shares(item for item in items if item.answer.status not in ("error", "too_long"))
-        for items in (scored, baseline)
+        _shares(item for item in items if not item.answer.failed) for items in (scored, baseline)
     )
     pairs = [(ours[question], theirs[question]) for question in ours if question in theirs]
     if scored is baseline or not pairs:
@@ -109,19 +109,21 @@ def _against(scored: list[Scored], baseline: list[Scored]) -> list[str]:
     return [f"{value} ({low} to {high}){fewer}", "<.001" if result.p < 0.001 else f"{result.p:.3f}"]
 
 
+def accuracy(scored: list[Scored], baseline: list[Scored]) -> list[str]:
+    """The cells under `ACCURACY`."""
+    against = _against(scored, baseline)
+    return [right(scored), _percent(_interval(scored)), *against, _missing(scored)]
+
+
 def _accuracy(title: str, scored: list[Scored]) -> Section:
     arms = _arms(scored)
     rows, points = [], []
     for arm, items in arms.items():
         interval, label = _interval(items), ARMS[arm].label
         tokens = fmean({item.answer.case: item.answer.payload_tokens for item in items}.values())
-        against = _against(items, arms.get(BASELINE, []))
-        rows.append(
-            [label, f"{tokens:,.0f}", _right(items), _percent(interval), *against, _missing(items)]
-        )
+        rows.append([label, f"{tokens:,.0f}", *accuracy(items, arms.get(BASELINE, []))])
         points.append(Point(label, tokens, interval))
-    header = ["Format", "Tokens", "Right", "Accuracy", "Difference", "p", "Missing"]
-    return Section(title, header, rows, points=points)
+    return Section(title, ["Format", "Tokens", *ACCURACY], rows, points=points)
 
 
 def _writing(suite: str, scored: list[Scored]) -> Section:
@@ -130,7 +132,7 @@ def _writing(suite: str, scored: list[Scored]) -> Section:
         [
             ARMS[arm].label,
             f"{sum(bool(item.verdict.valid) for item in items)}/{len(items)}",
-            _right(items),
+            right(items),
             _percent(_interval(items)),
             _against(items, arms.get(BASELINE, []))[0],
             f"{sum(item.answer.output_tokens for item in items):,}",
@@ -157,16 +159,16 @@ def _usage(scored: Sequence[Scored]) -> Section:
                 ARMS[arm].label,
                 f"{ours:,}",
                 share(ours, sum(baseline[_question(item)] for item in items) if compared else 0),
-                _reported([answer.provider_input_tokens for answer in answers]),
+                reported([answer.provider_input_tokens for answer in answers]),
                 f"{sum(answer.output_tokens for answer in answers):,}",
-                _reported([answer.provider_output_tokens for answer in answers]),
+                reported([answer.provider_output_tokens for answer in answers]),
             ]
         )
     header = ["Format", "Input", "÷ minified", "Provider's input", "Output", "Provider's output"]
     return Section("Tokens in whole prompts and replies", header, rows)
 
 
-def _reported(counts: list[int | None]) -> str:
+def reported(counts: list[int | None]) -> str:
     known = [count for count in counts if count is not None]
     part = f" ({len(known)} of {len(counts)} calls)" if len(known) < len(counts) else ""
     return f"{sum(known):,}{part}" if known else "-"
@@ -179,19 +181,28 @@ def _breakdown(
     rows = []
     for label, items in sorted(grouped(scored, lambda item: key(item.answer)).items()):
         here = _arms(items)
-        rows.append([label, *(_right(here[arm]) if arm in here else "-" for arm in arms)])
+        rows.append([label, *(right(here[arm]) if arm in here else "-" for arm in arms)])
     return Section(f"Right answers by {name.lower()}", [name, *arms], rows, detail=detail)
 
 
 def introduction(scored: Sequence[Scored]) -> list[str]:
     answers = [item.answer for item in scored]
-    used = {answer.temperature for answer in answers if answer.status == "ok"}
-    temperatures = sorted("the provider's default" if t is None else f"{t:g}" for t in used)
-    lines = [
-        f"Model: {answers[0].model}. Temperature: {' and '.join(temperatures) or 'unknown'}. "
+    return [
+        f"Model: {answers[0].model}. Temperature: {temperatures(answers)}. "
         f"{len(answers):,} replies, scored against computed answers.",
         _PAIRING,
+        *warnings(answers),
     ]
+
+
+def temperatures(answers: Sequence[Answer]) -> str:
+    used = {answer.temperature for answer in answers if answer.status == "ok"}
+    named = sorted("the provider's default" if t is None else f"{t:g}" for t in used)
+    return " and ".join(named) or "unknown"
+
+
+def warnings(answers: Sequence[Answer]) -> list[str]:
+    lines = []
     for status, advice in (
         ("too_long", "prompts are beyond the model's context. Choose smaller --sizes."),
         ("error", "calls failed. Run the same command again to retry them."),

@@ -19,6 +19,8 @@ class Response(NamedTuple):
 
 
 HANG_UP = Response(0, None)
+# Providers sign a model's reasoning, and refuse a chat that comes back without it.
+SIGNATURE = "c2lnbmVk"
 
 
 class MockProvider:
@@ -109,6 +111,28 @@ class Anthropic:
     def temperature(self, body):
         return body.get("temperature")
 
+    def calls(self, *calls):
+        thought = {"type": "thinking", "thinking": "A tool.", "signature": SIGNATURE}
+        uses = [
+            {"type": "tool_use", "id": f"call_{n}", "name": name, "input": arguments}
+            for n, (name, arguments) in enumerate(calls)
+        ]
+        return self._message([thought, *uses], "tool_use")
+
+    def tools(self, body):
+        return {tool["name"]: tool["input_schema"] for tool in body["tools"]}
+
+    def results(self, body):
+        """The texts of the tool results. Each must answer a call of the message before it."""
+        texts, messages = [], body["messages"]
+        for said, given in zip(messages[1::2], messages[2::2], strict=True):
+            assert (said["role"], given["role"]) == ("assistant", "user")
+            assert said["content"][0]["signature"] == SIGNATURE
+            ids = [block["tool_use_id"] for block in given["content"]]
+            assert ids == [block["id"] for block in said["content"][1:]]
+            texts += [block["content"] for block in given["content"]]
+        return texts
+
 
 class OpenAI(Anthropic):
     key_name, path = "OPENAI_API_KEY", "/chat/completions"
@@ -120,6 +144,7 @@ class OpenAI(Anthropic):
             "prompt_tokens": 120,
             "completion_tokens": self.completion_tokens,
             "total_tokens": 127,
+            "prompt_tokens_details": {"cached_tokens": 20},
         }
         fields = {"id": "c1", "object": "chat.completion", "created": 1, "model": "m"}
         return Response(200, {**fields, "choices": [choice], "usage": usage})
@@ -150,6 +175,30 @@ class OpenAI(Anthropic):
     def no_temperature(self):
         message = "Unsupported value: 'temperature' does not support 0 with this model."
         return self._error(400, "unsupported_value", message)
+
+    def calls(self, *calls):
+        written = [(name, a if isinstance(a, str) else json.dumps(a)) for name, a in calls]
+        uses = [
+            {"id": f"call_{n}", "type": "function", "function": {"name": name, "arguments": text}}
+            for n, (name, text) in enumerate(written)
+        ]
+        message = {"content": None, "tool_calls": uses, "reasoning_content": SIGNATURE}
+        return self._message(message, "tool_calls")
+
+    def tools(self, body):
+        return {tool["function"]["name"]: tool["function"]["parameters"] for tool in body["tools"]}
+
+    def results(self, body):
+        texts, waiting = [], []
+        for message in body["messages"][1:]:
+            if message["role"] == "assistant":
+                assert not waiting and message["reasoning_content"] == SIGNATURE
+                waiting = [call["id"] for call in message["tool_calls"]]
+            else:
+                assert (message["role"], message["tool_call_id"]) == ("tool", waiting.pop(0))
+                texts.append(message["content"])
+        assert not waiting
+        return texts
 
 
 class Compatible(OpenAI):
@@ -182,9 +231,12 @@ class Google:
         return Response(code, {"error": error})
 
     def answer(self, text):
-        parts = [{"text": "Perhaps 12.", "thought": True}, {"text": text}]
+        return self._message([{"text": "Perhaps 12.", "thought": True}, {"text": text}])
+
+    def _message(self, parts):
         candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
         usage = {"promptTokenCount": 120, "candidatesTokenCount": 2, "thoughtsTokenCount": 5}
+        usage["cachedContentTokenCount"] = 20
         return Response(200, {"candidates": [candidate], "usageMetadata": usage})
 
     def empty(self):
@@ -216,6 +268,27 @@ class Google:
 
     def temperature(self, body):
         return body["generationConfig"].get("temperature")
+
+    def calls(self, *calls):
+        parts = [{"functionCall": {"name": name, "args": arguments}} for name, arguments in calls]
+        return self._message([{**parts[0], "thoughtSignature": SIGNATURE}, *parts[1:]])
+
+    def tools(self, body):
+        # The API takes a field under either of its names.
+        return {
+            f["name"]: f.get("parametersJsonSchema") or f["parameters_json_schema"]
+            for f in body["tools"][0]["functionDeclarations"]
+        }
+
+    def results(self, body):
+        texts, contents = [], body["contents"]
+        for said, given in zip(contents[1::2], contents[2::2], strict=True):
+            assert (said["role"], given["role"]) == ("model", "user")
+            assert said["parts"][0]["thoughtSignature"] == SIGNATURE
+            for call, part in zip(said["parts"], given["parts"], strict=True):
+                assert part["functionResponse"]["name"] == call["functionCall"]["name"]
+                texts += part["functionResponse"]["response"].values()
+        return texts
 
 
 APIS = {

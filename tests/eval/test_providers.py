@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from eval.backends import open_backend
+from eval.backends import DEFAULT_MODELS, open_backend
 from eval.backends.base import Prompt
 from eval.backends.hosted import ATTEMPTS
 from eval.errors import EvalError
@@ -157,3 +157,14 @@ def test_a_missing_library_names_its_extra(backend, module, extra, provider, mon
 
     with pytest.raises(EvalError, match=rf"pip install '\.\[{extra}\]'"):
         open_backend(backend, "m", provider.url, None)
+
+
+def test_default_models_are_ones_that_the_providers_sdks_list():
+    from anthropic.resources.messages.messages import DEPRECATED_MODELS
+    from anthropic.types import Model
+    from google.genai.interactions import Model as GeminiModel
+    from openai.types import ChatModel
+
+    for backend, names in (("anthropic", Model), ("openai", ChatModel), ("google", GeminiModel)):
+        assert repr(DEFAULT_MODELS[backend]) in repr(names)
+    assert DEFAULT_MODELS["anthropic"] not in DEPRECATED_MODELS

@@ -244,6 +244,11 @@ def test_a_file_of_replies_that_cannot_be_read_says_why(text, message, capsys):
         ("--tool t --args [1] -- server", "expected a JSON object"),
         ("--suite graph --cases nope", "graph/replication"),
         ("--cases graph/replication --sizes s", "only in size l"),
+        ("--suite agent --backend claude", "needs tool calls"),
+        ("--cases agent/quota --backend local", "needs tool calls"),
+        ("--suite agent --formats json", "has --arms"),
+        ("--arms whole", "needs --suite agent"),
+        ("--suite agent --cases nope", "agent/quota"),
         ("--tool t -- no-such-server", "'no-such-server' failed"),
     ],
 )
