@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from gcf_proxy.ledger.counting import counted
 from gcf_proxy.ledger.records import CallRecord, Delivery
+from gcf_proxy.system.own_process import start_own_process
 from gcf_proxy.tokens.tokenizer import ExactTokenizer, Tokenizer, vocabulary_cached
 
 _NICENESS = 5
@@ -35,7 +36,7 @@ class CountingProcess:
     def count(self, deliveries: list[Delivery]) -> list[CallRecord] | None:
         """None if the process cannot start, dies, or cannot be sent these."""
         try:
-            process = self._process = self._process or _start()
+            process = self._process = self._process or start_own_process(__name__, quiet=True)
             assert process.stdin and process.stdout
             pickle.dump(deliveries, process.stdin)
             process.stdin.flush()
@@ -56,18 +57,7 @@ class CountingProcess:
                 process.kill()
 
 
-def _start() -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
-        # -P: the working folder is the user's project, and its files are not our modules.
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
-
-
-def _serve() -> None:
+def main() -> None:
     tokenizer = tokenizer_on_disk()
     # Loaded at the usual priority, since a proxy that is ending may be waiting for it.
     tokenizer.count("")
@@ -78,7 +68,3 @@ def _serve() -> None:
             records = [counted(delivery, tokenizer) for delivery in pickle.load(sys.stdin.buffer)]
             pickle.dump(records, sys.stdout.buffer)
             sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    _serve()

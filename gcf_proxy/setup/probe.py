@@ -15,6 +15,7 @@ import anyio
 from gcf_proxy import __version__
 from gcf_proxy.setup.checks import Finding
 from gcf_proxy.setup.display import count
+from gcf_proxy.setup.list_sizes import list_sizes
 from gcf_proxy.transports.bridge import Peer
 from gcf_proxy.transports.child import StartError, open_child
 
@@ -38,10 +39,14 @@ class _Visit:
     """How far one run of a server got."""
 
     start_seconds: float = 0
-    tools: list[str] = field(default_factory=list)
+    entries: list[dict[str, Any]] = field(default_factory=list)
     result: dict[str, Any] | None = None
     stray_lines: int = 0
     failure: Finding | None = None
+
+    @property
+    def tools(self) -> list[str]:
+        return [str(entry.get("name")) for entry in self.entries]
 
 
 class _Refused(Exception):
@@ -63,6 +68,8 @@ async def check_server(
         report(alone.failure)
         return
     report(Finding("ok", f"starts in {alone.start_seconds:.1f} s, with {_tools(alone)}"))
+    if alone.entries:
+        report(list_sizes(alone.entries))
 
     if call and call.tool not in alone.tools:
         fix = f"Choose one of: {', '.join(alone.tools)}" if alone.tools else "Leave out --call."
@@ -147,7 +154,7 @@ class _Session:
                 tools = page.get("tools")
                 if not isinstance(tools, list):
                     raise _Refused("the reply holds no list of tools")
-                self.visit.tools += [str(_object(tool).get("name")) for tool in tools]
+                self.visit.entries += map(_object, tools)
                 if not page.get("nextCursor"):
                     return
                 params = {"cursor": page["nextCursor"]}

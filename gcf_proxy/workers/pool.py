@@ -2,8 +2,6 @@
 
 import os
 import pickle
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -11,8 +9,8 @@ from contextlib import suppress
 
 from gcf_proxy.pipeline.jobs import Decision, Job
 from gcf_proxy.system import logs
+from gcf_proxy.system.own_process import start_own_process
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from gcf_proxy.workers.child import main; main()"
 _START_SECONDS = 20
 _LOOK_SECONDS = 0.05
 # In deadlines. A worker stops encoding at the first, and has a second for what it sends instead.
@@ -22,13 +20,7 @@ _MOST_QUEUED = 4
 
 class _Worker:
     def __init__(self) -> None:
-        self.process = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _START, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**os.environ, "GCF_PROXY_NO_DOWNLOAD": "1"},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self.process = start_own_process("gcf_proxy.workers.child")
         self.reusable = False
         self.retirement: threading.Timer | None = None
         self._due = time.monotonic() + _START_SECONDS

@@ -177,15 +177,15 @@ def test_a_panic_while_counting_costs_only_that_counts_exactness():
 def test_the_counting_process_is_exact_ends_when_idle_and_survives_a_kill(tokens, monkeypatch):
     monkeypatch.setattr(recording, "_START_SECONDS", 0)
     monkeypatch.setattr(recording, "_LINGER_SECONDS", 0)
-    started, start_process = [], counter._start
+    started, start_process = [], counter.start_own_process
 
-    def watched():
-        started.append(start_process())
+    def watched(*args, **options):
+        started.append(start_process(*args, **options))
         if len(started) == 2:
             started[-1].kill()
         return started[-1]
 
-    monkeypatch.setattr(counter, "_start", watched)
+    monkeypatch.setattr(counter, "start_own_process", watched)
     recorder = open_recorder(ledger=True, stats_file=None)
     for calls in (1, 2):
         recorder.record(delivery())

@@ -1,6 +1,7 @@
 """`doctor` names each fault and its fix, and an installed config really starts its server."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -87,6 +88,7 @@ def test_configured_servers_are_never_started(cli, home):
 def test_server_is_listed_and_no_tool_is_called(cli, proxy_home, fault):
     code, out, _ = cli("doctor", *patient(fault))
     assert code == 0 and "with 2 tools" in out and "starts behind the proxy" in out
+    assert re.search(r"takes \d+ tokens .*--tools full \d+, slim \d+, brief \d+", out)
     assert ("log to stderr" in out) == (fault == "chatty")
     assert "tools/call" not in Path("methods").read_text()
     assert list(proxy_home.iterdir()) == []

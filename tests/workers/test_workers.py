@@ -31,7 +31,7 @@ def started(monkeypatch):
         processes.append(popen(*args, **options))
         return processes[-1]
 
-    monkeypatch.setattr(pool.subprocess, "Popen", start)
+    monkeypatch.setattr(subprocess, "Popen", start)
     yield processes
     for process in processes:
         process.kill()

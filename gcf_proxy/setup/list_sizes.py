@@ -1,0 +1,28 @@
+"""What a server's tool list costs in each mode of `--tools`."""
+
+from typing import get_args
+
+from gcf_core.values import Json, dumps
+from gcf_proxy.api.scope import Scope
+from gcf_proxy.config.settings import Listing, Settings
+from gcf_proxy.pipeline.profiles import Profile
+from gcf_proxy.setup.checks import Finding
+from gcf_proxy.store import LocalStore
+from gcf_proxy.tokens.tokenizer import default_tokenizer
+
+
+def list_sizes(tools: list[Json]) -> Finding:
+    tokenizer = default_tokenizer()
+
+    def tokens(entries: list[Json]) -> str:
+        keys = ("name", "description", "inputSchema")
+        shown = [{key: entry[key] for key in keys if key in entry} for entry in entries]
+        return f"{tokenizer.count(dumps(shown)):,}"
+
+    def listed(mode: Listing) -> list[Json]:
+        toolset = Scope(Settings(listing=mode), LocalStore(), "").tools
+        return toolset.listing(tools, Profile(reader="model"), first_page=True)
+
+    modes = ", ".join(f"{mode} {tokens(listed(mode))}" for mode in get_args(Listing))
+    text = f"its tool list takes {tokens(tools)} tokens ({tokenizer.name}); with --tools {modes}"
+    return Finding("ok", text)
