@@ -57,6 +57,8 @@ def _run(argv: list[str]) -> int:
 
 def _serve(command: list[str], configure: Callable[[], Settings]) -> int:
     tree = ProcessTree(command)
+    # What imports make stays to the end, so no collection need ever look at it.
+    gc.disable()
     try:
         import anyio
 
@@ -70,6 +72,8 @@ def _serve(command: list[str], configure: Callable[[], Settings]) -> int:
     except BaseException:
         tree.kill()
         raise
+    gc.freeze()
+    gc.enable()
     recorder = open_recorder(ledger=settings.ledger, stats_file=settings.stats_file)
     name = os.path.basename(command[0])
     with closing(recorder):

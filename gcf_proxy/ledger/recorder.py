@@ -16,12 +16,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gcf_proxy.system import logs
-from gcf_proxy.tokens.tokenizer import Tokenizer, vocabulary_loaded
 
 if TYPE_CHECKING:
     from gcf_proxy.ledger.counter import CountingProcess
     from gcf_proxy.ledger.outputs import Outputs
     from gcf_proxy.ledger.records import CallRecord, Delivery, Observer
+    from gcf_proxy.tokens.tokenizer import Tokenizer
 
 MAX_QUEUE_BYTES = 32 * 2**20
 _ENTRY_BYTES = 1024
@@ -41,8 +41,10 @@ def open_recorder(
     return BackgroundRecorder(ledger=ledger, stats_file=stats_file, observer=observer)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class _Entry:
+    """A delivery in the queue."""
+
     delivery: Delivery
     size: int
     late_at: float
@@ -139,6 +141,7 @@ class BackgroundRecorder:
     def _write_round(self, outputs: Outputs, process: CountingProcess) -> bool:
         """Write what is counted, and estimates of what is late. True when that was the last."""
         from gcf_proxy.ledger.counting import estimated
+        from gcf_proxy.tokens.tokenizer import vocabulary_loaded
 
         with self._changed:
             counted, self._counted = self._counted, []
@@ -205,6 +208,7 @@ class BackgroundRecorder:
     def _count(self, batch: list[Delivery], process: CountingProcess) -> list[CallRecord]:
         from gcf_proxy.ledger.counter import tokenizer_on_disk
         from gcf_proxy.ledger.counting import counted
+        from gcf_proxy.tokens.tokenizer import Tokenizer
 
         if not batch:
             return []
@@ -217,6 +221,8 @@ class BackgroundRecorder:
 
     def _worth_loading(self, batch: list[Delivery]) -> bool:
         """The vocabulary delays an exit, which a tool list or the summary line does not merit."""
+        from gcf_proxy.tokens.tokenizer import vocabulary_loaded
+
         if self._tokenizer or not self._ending or vocabulary_loaded():
             return True
         calls = any(delivery.outcome.encoding != "listing" for delivery in batch)

@@ -15,6 +15,8 @@ class ToClient:
 
 @dataclass(slots=True)
 class ToServer:
+    """Send this."""
+
     message: bytes
 
 
@@ -25,7 +27,7 @@ class Stray:
     line: bytes
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Work:
     """Call `run` in a worker thread, and carry out the actions that it returns.
 

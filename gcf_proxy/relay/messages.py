@@ -6,14 +6,13 @@ A message keeps the bytes that it came as, and its body keeps every digit.
 import json
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from math import isfinite
 
 from gcf_core.values import Json, Number
 from gcf_proxy.system import exact_json
 from gcf_proxy.system.exact_json import outline as outline
 from gcf_proxy.system.exact_json import write as write
+from gcf_proxy.system.lazy import lazy
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -31,9 +30,9 @@ VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 
 Id = str | int | float | Number
+_ID_TYPES = (str, int, float, Number)
 
 
-@dataclass(frozen=True)
 class Message:
     """A request, a notification, a reply or a batch of them.
 
@@ -41,19 +40,18 @@ class Message:
     result that `skim` left unread.
     """
 
-    raw: bytes
-    body: Json
-    faithful: bool = True
+    def __init__(self, raw: bytes, body: Json, faithful: bool = True) -> None:
+        self.raw, self.body, self.faithful = raw, body, faithful
 
     @property
     def id(self) -> Id | None:
         """None for a notification."""
-        return as_id(field(self.body, "id"))
+        return as_id(as_object(self.body).get("id"))
 
     @property
     def method(self) -> str | None:
         """None for a reply."""
-        method = field(self.body, "method")
+        method = as_object(self.body).get("method")
         return method if isinstance(method, str) else None
 
     @property
@@ -95,7 +93,7 @@ class Message:
     def answers(self) -> list[Id]:
         return [m.id for m in self.members if m.method is None and m.id is not None]
 
-    @cached_property
+    @lazy
     def _split(self) -> list["Message"]:
         return split_batch(self)
 
@@ -112,18 +110,18 @@ def split_batch(batch: Message) -> list[Message]:
 
 
 # Results can be megabytes, and the SDKs put the id at one end or the other. Matching there spares
-# the event loop a parse.
+# the event loop a parse. Only HTTP needs these, so they are compiled at first use.
 _VERSION = rb'(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?'
 _ID = rb'"id"\s*:\s*(\d{1,18}|"[ !#-\[\]-~]*")\s*'
-_ID_THEN_RESULT = re.compile(rb"\s*\{\s*" + _VERSION + _ID + rb',\s*"result"')
-_RESULT_FIRST = re.compile(rb"\s*\{\s*" + _VERSION + rb'"result"')
-_ID_LAST = re.compile(rb",\s*" + _ID + rb'(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*\Z')
+_ID_THEN_RESULT = rb"\s*\{\s*" + _VERSION + _ID + rb',\s*"result"'
+_RESULT_FIRST = rb"\s*\{\s*" + _VERSION + rb'"result"'
+_ID_LAST = rb",\s*" + _ID + rb'(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*\Z'
 
 
 def _result_id(raw: bytes) -> re.Match[bytes] | None:
-    if _RESULT_FIRST.match(raw):
-        return _ID_LAST.search(raw, max(0, len(raw) - 200))
-    return _ID_THEN_RESULT.match(raw)
+    if re.match(_RESULT_FIRST, raw):
+        return re.compile(_ID_LAST).search(raw, max(0, len(raw) - 200))
+    return re.match(_ID_THEN_RESULT, raw)
 
 
 def skim(raw: bytes) -> Message:
@@ -188,12 +186,12 @@ def as_object(value: Json) -> dict[str, Json]:
 def request_id(body: dict[str, Json], key: str = "id") -> Hashable | None:
     """The id as it was spelled, if it is of a type that a reply can be matched by."""
     id_ = body.get(key)
-    return None if as_id(id_) is None else id_
+    return id_ if type(id_) in _ID_TYPES else None
 
 
 def as_id(value: Json) -> Id | None:
     """An id or a progress token, equal to any other spelling of it; None for any other type."""
-    return by_value(value) if type(value) in (str, int, float, Number) else None
+    return by_value(value) if type(value) in _ID_TYPES else None
 
 
 def by_value(value: Json) -> Json:

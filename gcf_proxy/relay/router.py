@@ -3,14 +3,14 @@
 Does no I/O. All that the relay does not rewrite leaves as the very bytes that came in.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from gcf_core.values import Json
-from gcf_proxy.api.reporting import Reporter
-from gcf_proxy.api.scope import Scope
-from gcf_proxy.ledger.records import Recorder
 from gcf_proxy.pipeline.profiles import Profile, profile_of
 from gcf_proxy.relay.actions import Action, Stray, ToClient, ToServer, Work
 from gcf_proxy.relay.batches import relay_batch
@@ -24,8 +24,14 @@ from gcf_proxy.relay.messages import (
     parse,
     request_id,
 )
-from gcf_proxy.relay.own_listing import OwnListing
-from gcf_proxy.relay.tools import Request, ToolTraffic
+from gcf_proxy.relay.requests import Request
+from gcf_proxy.system.lazy import lazy
+
+if TYPE_CHECKING:
+    from gcf_proxy.api.scope import Scope
+    from gcf_proxy.ledger.records import Recorder
+    from gcf_proxy.relay.own_listing import OwnListing
+    from gcf_proxy.relay.tools import ToolTraffic
 
 CONNECTION_CLOSED = -32000
 _CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
@@ -37,15 +43,36 @@ _SERVER_KEY = "io.modelcontextprotocol/serverInfo"
 class Relay:
     """One connection between a client and a server. Call it from one thread.
 
-    `server` stands in the records until the server gives its own name.
+    `server` stands in the records until the server gives its own name. `scope` may be a function
+    that makes one. It is called at the first message about tools, which also loads the pipeline.
     """
 
-    def __init__(self, scope: Scope, *, recorder: Recorder, session: str, server: str) -> None:
-        self._tools = ToolTraffic(scope, Reporter(recorder, session), server)
-        self._own_listing = OwnListing(scope.catalog)
+    def __init__(
+        self, scope: Scope | Callable[[], Scope], *, recorder: Recorder, session: str, server: str
+    ) -> None:
+        self._given_scope = scope
+        self._recorder, self._session = recorder, session
+        self._server = server
         self._profile = Profile()
         # Only the client's ids: the server numbers its own requests independently.
         self._pending: dict[Hashable, Request] = {}
+
+    @lazy
+    def _scope(self) -> Scope:
+        return self._given_scope() if callable(self._given_scope) else self._given_scope
+
+    @lazy
+    def _tools(self) -> ToolTraffic:
+        from gcf_proxy.api.reporting import Reporter
+        from gcf_proxy.relay.tools import ToolTraffic
+
+        return ToolTraffic(self._scope, Reporter(self._recorder, self._session), self._server)
+
+    @lazy
+    def _own_listing(self) -> OwnListing:
+        from gcf_proxy.relay.own_listing import OwnListing
+
+        return OwnListing(self._scope.catalog)
 
     @property
     def idle(self) -> bool:
@@ -161,7 +188,9 @@ class Relay:
         info = result.get("serverInfo") if request.method == "initialize" else None
         name = field(info or field(result, "_meta", _SERVER_KEY), "name")
         if isinstance(name, str) and name:
-            self._tools.server_name = name
+            self._server = name
+        if request.method.startswith(("tools/", "tasks/")):
+            self._tools.server_name = self._server
         match request.method:
             case "tools/call" if request.call:
                 return self._tools.call_reply(message, request, request.call)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from gcf_core.values import Json
@@ -18,25 +17,12 @@ from gcf_proxy.api.scope import Reply, Scope
 from gcf_proxy.memory.refs import SEEN
 from gcf_proxy.pipeline.file_reads import file_read
 from gcf_proxy.pipeline.jobs import Decision
-from gcf_proxy.pipeline.profiles import Profile
 from gcf_proxy.pipeline.results import Result, text_result
 from gcf_proxy.relay.actions import Action, ToClient, ToServer, Work
 from gcf_proxy.relay.messages import INVALID_PARAMS, Message, error_reply, field, write
+from gcf_proxy.relay.requests import Request
 from gcf_proxy.system import logs
 from gcf_proxy.tokens.tokenizer import default_tokenizer
-
-
-@dataclass(slots=True)
-class Request:
-    """A request of the client's that awaits its reply."""
-
-    method: str
-    profile: Profile
-    call: Call | None = None
-    first_page: bool = True
-    task_id: str = ""
-    cancelled: bool = False
-    repeat: bool = False
 
 
 class ToolTraffic:

@@ -2,9 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 
-from cachetools import TTLCache
+from gcf_proxy.system.lazy import lazy
 
 # What Python spends on an entry besides its key and value, so that tiny entries are bounded too.
 _OVERHEAD = 384
@@ -22,11 +22,15 @@ class LocalStore:
         *,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        # The cache sizes only what it holds, so an entry carries its key as well.
-        self._entries: TTLCache[str, tuple[str, bytes]] = TTLCache(
-            max_bytes, max_age, timer=clock, getsizeof=_size
-        )
+        self._max_bytes, self._max_age, self._clock = max_bytes, max_age, clock
         self._lock = threading.Lock()
+
+    @lazy
+    def _entries(self) -> MutableMapping[str, tuple[str, bytes]]:
+        """The cache sizes only what it holds, so an entry carries its key as well."""
+        from cachetools import TTLCache
+
+        return TTLCache(self._max_bytes, self._max_age, timer=self._clock, getsizeof=_size)
 
     def get(self, key: str) -> bytes | None:
         with self._lock:
@@ -47,7 +51,7 @@ class LocalStore:
             self._insert(key, value)
 
     def _insert(self, key: str, value: bytes) -> bool:
-        fits = _size((key, value)) <= self._entries.maxsize
+        fits = _size((key, value)) <= self._max_bytes
         if fits:
             self._entries[key] = key, value
         return fits

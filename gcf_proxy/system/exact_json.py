@@ -44,9 +44,10 @@ def _decoder(hook: Callable[[list[tuple[str, Json]]], Json] | None) -> json.JSON
 
 
 _STRICT, _LENIENT = _decoder(_object), _decoder(None)
-_BETWEEN = re.compile(r"[ \t\r\n,]*")
-_STRING_OR_BRACKETS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|([\[{]+)|([\]}]+)')
-_KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*')
+# Compiled at first use, to spare start-up.
+_BETWEEN = r"[ \t\r\n,]*"
+_STRING_OR_BRACKETS = rb'"(?:[^"\\]++|\\.)*+"?|([\[{]+)|([\]}]+)'
+_KEY = r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*'
 
 
 def read(raw: bytes) -> tuple[Json, bool]:
@@ -63,7 +64,7 @@ def read(raw: bytes) -> tuple[Json, bool]:
 def outline(raw: bytes) -> Json:
     """The top two levels of a text too deep to parse, with null for the rest; None if not JSON."""
     kept, start, depth = [], 0, 0
-    for found in _STRING_OR_BRACKETS.finditer(raw):
+    for found in re.finditer(_STRING_OR_BRACKETS, raw):
         before, depth = depth, depth + len(found[1] or b"") - len(found[2] or b"")
         if before <= 2 < depth:
             kept.append(raw[start : found.start() + 2 - before])
@@ -79,8 +80,8 @@ def elements(array: bytes) -> Iterator[bytes]:
     """The bytes of each element of a valid array."""
     # Latin-1 gives one character a byte, so offsets in the text are offsets in the bytes.
     text = array.decode("latin-1")
-    end = text.index("[") + 1
-    while text[start := _BETWEEN.match(text, end).end()] != "]":  # type: ignore[union-attr]
+    end, between = text.index("[") + 1, re.compile(_BETWEEN)
+    while text[start := between.match(text, end).end()] != "]":  # type: ignore[union-attr]
         end = _LENIENT.raw_decode(text, start)[1]
         yield array[start:end]
 
@@ -96,8 +97,8 @@ def span_of(raw: bytes, path: Sequence[str]) -> tuple[int, int]:
 
 def _member(text: str, at: int, key: str) -> tuple[int, int]:
     """The span of the last member with this key, which is the one that JSON parsers keep."""
-    spans = {}
-    while found := _KEY.match(text, at):
+    spans, any_key = {}, re.compile(_KEY)
+    while found := any_key.match(text, at):
         at = _LENIENT.raw_decode(text, found.end())[1]
         name = json.loads(found[1]) if "\\" in found[1] else found[1][1:-1]
         spans[name] = (found.end(), at)

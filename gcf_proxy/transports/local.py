@@ -5,18 +5,20 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import anyio
 import anyio.to_thread
 
-from gcf_proxy.api.scope import Scope
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.ledger.recorder import BackgroundRecorder
 from gcf_proxy.relay import Relay
 from gcf_proxy.store import Store
 from gcf_proxy.transports.bridge import Peer, bridge
 from gcf_proxy.transports.stdio import open_stdio
+
+if TYPE_CHECKING:
+    from gcf_proxy.api.scope import Scope
 
 Server = TypeVar("Server", bound=Peer)
 
@@ -30,7 +32,13 @@ async def relay_stdio(
 ) -> Server:
     """Open the server and relay to it. Gives it back closed, for its exit code."""
     session = os.urandom(8).hex()
-    relay = Relay(Scope(settings, store, session), recorder=recorder, session=session, server=name)
+
+    def scope() -> "Scope":
+        from gcf_proxy.api.scope import Scope
+
+        return Scope(settings, store, session)
+
+    relay = Relay(scope, recorder=recorder, session=session, server=name)
     async with anyio.create_task_group() as signals:
         running = anyio.CancelScope()
         # This task outlasts the server and the recorder, so a second signal cuts neither short.

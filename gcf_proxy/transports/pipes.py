@@ -142,14 +142,14 @@ class PipePeer:
 
     async def send(self, message: bytes) -> None:
         data = memoryview(frame(message))
-        async with self._sending:
-            if self._closed:
-                raise anyio.ClosedResourceError
-            try:
-                while data:
-                    data = data[await self._write(data) :]
-            except OSError as error:
-                raise anyio.BrokenResourceError from error
+        try:
+            # Most messages fit in the pipe at once, and taking the lock would cost more.
+            if self._poll_writer and not (self._closed or self._sending.locked()):
+                data = data[self._write_now(data) :]
+            if data:
+                await self._write_in_turn(data)
+        except OSError as error:
+            raise anyio.BrokenResourceError from error
 
     async def send_eof(self) -> None:
         async with self._sending:
@@ -180,13 +180,26 @@ class PipePeer:
         except OSError:
             return b""
 
+    async def _write_in_turn(self, data: memoryview) -> None:
+        async with self._sending:
+            if self._closed:
+                raise anyio.ClosedResourceError
+            while data:
+                data = data[await self._write(data) :]
+
     async def _write(self, data: memoryview) -> int:
-        try:
-            if self._poll_writer:
-                return os.write(self._writer, data)
-            return await anyio.to_thread.run_sync(
-                os.write, self._writer, data, abandon_on_cancel=True, limiter=self._threads
+        if self._poll_writer:
+            written = self._write_now(data)
+        else:
+            written = await anyio.to_thread.run_sync(
+                self._write_now, data, abandon_on_cancel=True, limiter=self._threads
             )
-        except BlockingIOError:
+        if not written:
             await anyio.wait_writable(self._writer)
+        return written
+
+    def _write_now(self, data: memoryview) -> int:
+        try:
+            return os.write(self._writer, data)
+        except BlockingIOError:
             return 0
