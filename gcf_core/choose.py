@@ -1,6 +1,7 @@
 """Pick the cheapest text for a value, among those that decode back to it."""
 
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from gcf_core.factoring import REWRITES, encode_factored
 from gcf_core.generic import encode_generic
 from gcf_core.generic.spelling import as_json
 from gcf_core.graph import encode_graph_value
+from gcf_core.miniature import miniature
 from gcf_core.reading import decode_generic
 from gcf_core.values import Json, dumps, loads, same
 
@@ -19,6 +21,10 @@ Form = Literal["graph", "factored", "plain", "json"]
 _SMALL = 4000
 # Text that is estimated at less than this share of minified JSON needs no count against it.
 _CLEARLY_CHEAPER = 0.8
+# A value of more characters than this is first tried in miniature, and stays JSON if GCF would cost
+# more than this share of it there.
+_LARGE, _MINIATURE = 256_000, 16_000
+_NO_GAIN = 0.97
 
 
 class Encoded(NamedTuple):
@@ -51,7 +57,10 @@ def cheapest(
     not allowed and no GCF passes the check.
     """
     minified = minified or dumps(value)
-    candidates = _generic(value, minified, plain, flatten, count)
+    if allow_json and len(minified) > _LARGE and _will_not_gain(value, minified, plain, count):
+        return Encoded(minified, "json")
+    count, is_close = cache(count), cache(partial(_is_close, sample_tokens(minified)))
+    candidates = _generic(value, minified, plain, flatten, count, is_close)
     if graph := encode_graph_value(value, plain=plain):
         candidates = chain([Encoded(graph, "graph")], candidates)
     best = next((encoded for encoded in candidates if _decodes(encoded.text, value)), None)
@@ -59,8 +68,20 @@ def cheapest(
         raise EncodeError("round_trip_mismatch", "no GCF text decodes to this value")
     if best is None:
         return Encoded(minified, "json")
-    close = allow_json and _is_close(best.text, minified)
+    close = allow_json and is_close(best.text)
     return Encoded(minified, "json") if close and count(minified) <= count(best.text) else best
+
+
+def _will_not_gain(value: Json, minified: str, plain: bool, count: Callable[[str], int]) -> bool:
+    small = miniature(value, _MINIATURE / len(minified))
+    text = dumps(small)
+    # Far from the size that was asked for, it has missed where most of the value is.
+    if not _MINIATURE / 4 <= len(text) <= _MINIATURE * 4:
+        return False
+    too_many = _NO_GAIN * count(text)
+    if not plain and count(encode_factored(small, minified=text)) < too_many:
+        return False
+    return count(encode_generic(small, as_written=True)) >= too_many
 
 
 def _generic(
@@ -69,6 +90,7 @@ def _generic(
     plain: bool,
     flatten: bool,
     count: Callable[[str], int],
+    is_close: Callable[[str], bool],
 ) -> Iterator[Encoded]:
     """Candidates, the cheapest first. Plain GCF is written only if it may win or is needed."""
 
@@ -82,15 +104,15 @@ def _generic(
     rewrites = REWRITES if flatten else REWRITES - {"flatten"}
     text = encode_factored(value, rewrites=rewrites, minified=minified)
     factored = Encoded(text, "factored")
-    if len(minified) < _SMALL or _is_close(text, minified):
+    if len(minified) < _SMALL or is_close(text):
         yield from sorted((as_plain(), factored), key=lambda encoded: count(encoded.text))
     else:
         yield factored
         yield as_plain()
 
 
-def _is_close(text: str, minified: str) -> bool:
-    return sample_tokens(text) > _CLEARLY_CHEAPER * sample_tokens(minified)
+def _is_close(json_tokens: int, text: str) -> bool:
+    return sample_tokens(text) > _CLEARLY_CHEAPER * json_tokens
 
 
 def _decodes(text: str, value: Json) -> bool:

@@ -6,7 +6,8 @@ the mark at each end where text was cut; a cell without it is whole.
 
 import re
 from collections import Counter
-from itertools import takewhile
+from itertools import compress, count
+from operator import ne
 
 from gcf_core.factoring.census import each_if_shared, sample, text_tokens
 from gcf_core.factoring.ids import is_id_key
@@ -28,12 +29,12 @@ _PART_OF_WORD_OR_TIME = re.compile(r"[^\W_]*(?::[0-9:]*)?")
 
 def shorten(column: Column, *, headers: int, sharing: bool) -> None:
     """Cut a pattern out of the column's strings, if that beats sharing them whole."""
-    if column.literal or not column.path or is_id_key(column.path[-1]):
+    if column.literal or column.nests or not column.path or is_id_key(column.path[-1]):
         return
     texts = [cell for cell in column.cells if type(cell) is str]
-    if len(texts) < 3:
-        return
     some = list(sample(texts, _SAMPLE))
+    if len(texts) < 3 or max(map(len, some)) <= _MIN_GAIN_EACH:
+        return
     if 2 * sum(is_code(text) or bool(_is_day(text)) for text in some) > len(some):
         return
     start = _best_start(some)
@@ -74,7 +75,7 @@ def _best_start(texts: list[str], *, reverse: bool = False) -> str:
 
 
 def _common_start(a: str, b: str) -> str:
-    return a[: len(list(takewhile(bool, map(str.__eq__, a, b))))]
+    return a[: next(compress(count(), map(ne, a, b)), len(b))]
 
 
 def _at_boundary(text: str, reverse: bool) -> str:

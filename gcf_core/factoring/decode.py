@@ -12,7 +12,7 @@ from gcf_core.factoring.defaults import Defaults, records_at
 from gcf_core.factoring.field_paths import DEFAULTS_FOR, read_path, whole_path
 from gcf_core.factoring.flatten import REST, place
 from gcf_core.factoring.inline import OPENERS, Reader, none_needs_quotes
-from gcf_core.factoring.model import CONTAINERS, EACH_MEMBER, VERSIONS, Key, Malformed, Path
+from gcf_core.factoring.model import EACH_MEMBER, NESTED, VERSIONS, Key, Malformed, Path
 from gcf_core.factoring.shared import Definitions
 from gcf_core.limits import MEMBER_BYTES, Allowance
 from gcf_core.values import Json, check_depth
@@ -55,6 +55,7 @@ class _Decoder:
         self._definitions = Definitions(self._allowance)
         self._inline = Reader(self._definitions.resolve, self._inline_path)
         self._columns: dict[str, _Column] = {}
+        self._paths: dict[str, Path] = {}
         self._unfinished = False  # whether any key so far was a position or a mark
         self._nested = False
         # For an error's line: each record beside the cells that it was made of, and the objects and
@@ -219,7 +220,9 @@ class _Decoder:
         return column
 
     def _inline_path(self, name: str) -> Path:
-        self._note(path := whole_path(name))
+        if (path := self._paths.get(name)) is None:
+            self._note(path := whole_path(name))
+            self._paths[name] = path
         return path
 
     def _note(self, path: Path) -> None:
@@ -227,24 +230,34 @@ class _Decoder:
 
     def _finish(self, value: Json) -> Json:
         """Turn positions back into arrays, and marks into what they stand for."""
-        if type(value) is dict and type(next(iter(value), None)) is int:
-            value = positions.put_together(value)
-        elif type(value) is dict and trees.NODES in value:
-            value, self._nested = trees.rebuild(value, self._allowance), True
-        elif type(value) is dict and series.SERIES in value:
-            value = series.rebuild(value, self._allowance)
+        if type(value) is dict and set(map(type, value)) <= {str}:
+            if NESTED.isdisjoint(map(type, value.values())):
+                return value
+        elif type(value) is dict:
+            value = self._as_list(value)
         if type(value) is list:
             items = depths.rebuild(value) if depths.are_rows(value) else value
             return [self._finish(v) if type(v) is dict or type(v) is list else v for v in items]
         return self._finish_members(value) if type(value) is dict else value
 
+    def _as_list(self, value: dict[Key, Json]) -> Json:
+        """The list that an object of positions or marks stands for; else the object itself."""
+        if type(next(iter(value))) is int:
+            return positions.put_together(value)
+        if trees.NODES in value:
+            self._nested = True
+            return trees.rebuild(value, self._allowance)
+        return series.rebuild(value, self._allowance) if series.SERIES in value else value
+
     def _finish_members(self, value: dict[Key, Json]) -> Json:
         members, named, key = dict(value), [], None
         try:
             for key, member in value.items():
+                if type(member) not in NESTED:
+                    continue
                 if headings.is_named(member):
                     named.append(key)
-                elif type(member) in CONTAINERS:
+                else:
                     members[key] = self._finish(member)
             for key in named:
                 inside = {mark: self._finish(below) for mark, below in value[key].items()}

@@ -5,6 +5,7 @@ to say "absent". Objects in defaults merge into the record's; any other value gi
 """
 
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from gcf_core.factoring.field_paths import write_path
 from gcf_core.factoring.fields import Field, Way
@@ -28,19 +29,25 @@ def common_value(leaf: Field) -> tuple[Json, dict[int, Json]] | None:
     """The value that most of the rows hold, and the other rows' values."""
     if leaf.optional or not leaf.path or len(leaf.counts) > len(leaf.values) // 2 + 1:
         return None
-    top, count = leaf.counts.most_common(1)[0]
+    top, count = max(leaf.counts.items(), key=itemgetter(1))
     if count < 2 or count < MOST * len(leaf.values):
         return None
     value = leaf.values[leaf.identities.index(top)]
+    if count == len(leaf.values):
+        return None if _has_template_mark(value) else (value, {})
     rows = zip(leaf.rows, leaf.values, leaf.identities, strict=True)
     exceptions = {row: other for row, other, identity in rows if identity != top}
     would_merge = type(value) is dict and any(type(v) is dict for v in exceptions.values())
-    if would_merge or OPEN in repr(value):
+    if would_merge or _has_template_mark(value):
         return None
     # A row without its state, or without its list of records, would seem to have none.
     if exceptions and (is_state(leaf) or (type(value) is list and dict in map(type, value))):
         return None
     return value, exceptions
+
+
+def _has_template_mark(value: Json) -> bool:
+    return OPEN in (value if type(value) is str else repr(value))
 
 
 def keep_one_explicit(parent: Field) -> None:

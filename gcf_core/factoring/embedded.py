@@ -10,9 +10,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 
-from gcf_core.factoring.model import Key, Malformed, Mark
+from gcf_core.factoring.model import NESTED, Key, Malformed, Mark
 from gcf_core.limits import Allowance
 from gcf_core.values import Json, dumps, loads
 
@@ -36,7 +36,7 @@ _STYLES = {
 
 
 def may_apply(minified: str) -> bool:
-    return '\\"' in minified and _SIGN.search(minified) is not None
+    return "\\" in minified and '\\":' in minified and _SIGN.search(minified) is not None
 
 
 def open_strings(value: Json) -> Json:
@@ -53,11 +53,12 @@ def open_strings(value: Json) -> Json:
 
 
 def _strings(value: Json) -> Iterator[str]:
-    if type(value) is dict or type(value) is list:
-        for item in value.values() if type(value) is dict else value:
-            yield from _strings(item)
-    elif type(value) is str and value.startswith(("{", "[")):
-        yield value
+    """The strings that start as an object or an array does, level by level."""
+    level = [value]
+    while level:
+        yield from [v for v in level if type(v) is str and v.startswith(("{", "["))]
+        nested = [v.values() if type(v) is dict else v for v in level if type(v) in NESTED]
+        level = list(chain.from_iterable(nested))
 
 
 def _key_lists(value: Json) -> Iterator[list[str]]:

@@ -34,6 +34,8 @@ def write_path(path: Path, *, inline: bool = False) -> str:
 
 def _write_step(key: Key, inline: bool) -> str:
     if isinstance(key, str):
+        if key.isidentifier():
+            return "." + key
         bare = _BARE.fullmatch(key) and not key.startswith(DEFAULTS_FOR)
         return "." + (key if bare and not (inline and _ENDS_INLINE_KEY.search(key)) else quote(key))
     if isinstance(key, int):

@@ -1,16 +1,17 @@
 """Records seen by column: for each path in a group of records, the values that they hold."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
 from itertools import chain
 from operator import itemgetter
 
 from gcf_core.factoring.census import Census
-from gcf_core.factoring.model import MISSING, Key, Path
+from gcf_core.factoring.model import MISSING, NESTED, Key, Path
 from gcf_core.values import Json
+
+_EQUAL_ACROSS_TYPES = frozenset((bool, int, float))
 
 
 class Way(Enum):
@@ -21,7 +22,7 @@ class Way(Enum):
     GROUP = auto()  # as records of their own
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Field:
     path: Path
     rows: Sequence[int]
@@ -41,27 +42,27 @@ class Field:
     exceptions: dict[int, Json] = field(default_factory=dict)  # rows that differ from the default
     default_gain: float = 0
 
-    @cached_property
-    def types(self) -> set[type]:
-        return set(map(type, self.values))
+    types: set[type] = field(init=False)
+    # The values in a form that can be counted: True, 1 and 1.0 stay apart.
+    identities: Sequence[Hashable] = field(init=False)
+    counts: dict[Hashable, int] = field(init=False)
 
-    @cached_property
-    def identities(self) -> Sequence[Hashable]:
-        """The values in a form that can be counted: True, 1 and 1.0 stay apart."""
-        if self.types & {dict, list} or len(self.types & {bool, int, float}) > 1:
-            return list(map(self.census.identity, self.values))
-        return self.values
+    def __post_init__(self) -> None:
+        values = self.identities = self.values
+        types = self.types = set(map(type, values))
+        if not self.path:
+            self.counts = {}  # whole records are never defaults, and are slow to count
+            return
+        if not NESTED.isdisjoint(types) or len(types & _EQUAL_ACROSS_TYPES) > 1:
+            self.identities = list(map(self.census.identity, values))
+        self.counts = _count(self.identities)
 
-    @cached_property
-    def counts(self) -> Counter[Hashable]:
-        return Counter(self.identities)
-
-    def walk(self, *, chosen: bool = False) -> Iterator["Field"]:
+    def walk(self, *, chosen: bool = False) -> list["Field"]:
         """This field and those below it; with `chosen`, only those that will be written."""
-        yield self
-        if self.way is Way.SPLIT or not chosen:
-            for child in self.children:
-                yield from child.walk(chosen=chosen)
+        found = [self]
+        for child in self.children if self.way is Way.SPLIT or not chosen else ():
+            found += child.walk(chosen=chosen) if child.children else (child,)
+        return found
 
     def split(self, holders: dict[int, dict[Key, Json]]) -> None:
         """Make a child for each member of `holders`, the rows' values as non-empty objects."""
@@ -69,6 +70,10 @@ class Field:
             pairs = zip(self.rows, self.values, strict=True)
             self.others = {row: value for row, value in pairs if row not in holders}
         rows, objects = list(holders), list(holders.values())
+        if len(rows) > 1 and (columns := _as_columns(objects)):
+            for key, values in zip(objects[0], columns, strict=True):
+                self._add_child(key, rows, values, optional=False)
+            return
         counts = Counter(chain.from_iterable(objects))
         everywhere = {key for key, count in counts.items() if count == len(rows) > 1}
         some: dict[Key, dict[int, Json]] = {}
@@ -82,20 +87,37 @@ class Field:
                     else:
                         self.loose.setdefault(row, {})[key] = value
         for key in counts:
-            path, rules = (*self.path, key), self.rules + (type(key) is int and bool(self.path))
             if key in everywhere:
-                values = list(map(itemgetter(key), objects))
-                self.children.append(Field(path, rows, values, self.census, False, rules))
+                self._add_child(key, rows, list(map(itemgetter(key), objects)), optional=False)
             elif cells := some.get(key):
-                optional = len(cells) < len(rows)
-                values = list(cells.values())
-                child = Field(path, list(cells), values, self.census, optional, rules + optional)
-                self.children.append(child)
+                self._add_child(key, list(cells), [*cells.values()], len(cells) < len(rows))
+
+    def _add_child(self, key: Key, rows: list[int], values: list[Json], optional: bool) -> None:
+        rules = self.rules + optional + (type(key) is int and bool(self.path))
+        self.children.append(Field((*self.path, key), rows, values, self.census, optional, rules))
+
+
+def _as_columns(objects: list[dict[Key, Json]]) -> list[list[Json]] | None:
+    """The values by key, in the usual case that all the objects have the same keys."""
+    if len(set(map(len, objects))) > 1:
+        return None
+    try:
+        return [list(map(itemgetter(key), objects)) for key in objects[0]]
+    except KeyError:
+        return None
+
+
+def _count(values: Sequence[Hashable]) -> dict[Hashable, int]:
+    """Most fields are constant or unique, which shows sooner than a Counter is made."""
+    once = dict.fromkeys(values, 1)
+    if len(once) == 1:
+        return {values[0]: len(values)}
+    return once if len(once) == len(values) else Counter(values)
 
 
 def _may_hold_records(value: Json) -> bool:
     inside = value.values() if type(value) is dict else value if type(value) is list else ()
-    return any(type(item) is dict or type(item) is list for item in inside)
+    return not NESTED.isdisjoint(map(type, inside))
 
 
 @dataclass(eq=False)
@@ -108,7 +130,7 @@ class Group:
     as_table: bool = False
     headers: int = 1  # how often the table's header is written
     ids: list[Field] = field(default_factory=list)  # what identifies a record, in column order
+    size: int = field(init=False)
 
-    @property
-    def size(self) -> int:
-        return len(self.root.values)
+    def __post_init__(self) -> None:
+        self.size = len(self.root.values)

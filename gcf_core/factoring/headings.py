@@ -6,7 +6,7 @@ columns `id` and `n`, so the reader need not count along a row. `columns` itself
 
 import re
 
-from gcf_core.factoring.model import Key, Malformed, Mark
+from gcf_core.factoring.model import NESTED, Key, Malformed, Mark
 from gcf_core.values import Json
 
 BY = Mark("by")
@@ -25,12 +25,14 @@ def may_apply(minified: str) -> bool:
 def name_cells(value: Json) -> Json:
     """`value` with its row arrays turned into records, wherever a sibling names their cells."""
     if type(value) is list:
-        return list(map(name_cells, value))
+        return value if NESTED.isdisjoint(map(type, value)) else list(map(name_cells, value))
     if type(value) is not dict:
+        return value
+    if NESTED.isdisjoint(map(type, value.values())):
         return value
     headings: dict[int, list[tuple[str, list[str]]]] = {}
     for key, member in value.items():
-        if type(key) is str and _is_heading(key) and (names := _names(member)):
+        if type(member) is list and _is_heading(key) and (names := _names(member)):
             headings.setdefault(len(names), []).append((key, names))
     return {key: _named(member, headings) for key, member in value.items()}
 

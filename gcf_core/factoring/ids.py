@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gcf_core.factoring.census import sample
 from gcf_core.factoring.fields import Field
-from gcf_core.factoring.model import LEADING_MARKS, Key
+from gcf_core.factoring.model import LEADING_MARKS, Key, Mark
 from gcf_core.factoring.words import is_code, is_location, words_of
 from gcf_core.values import Json
 
@@ -31,7 +31,8 @@ def mark_ids(leaves: list[Field], records: int) -> list[Field]:
     """Mark as literal the fields that best tell the records apart. Returns them in order."""
     scalars = [leaf for leaf in leaves if leaf.path and leaf.types.isdisjoint((dict, list))]
     telling = [leaf for leaf in scalars if len(leaf.counts) * 2 > records]
-    found = [leaf for leaf in scalars if leaf.path[-1] in LEADING_MARKS]
+    marked = [leaf for leaf in scalars if type(leaf.path[-1]) is Mark]
+    found = [leaf for leaf in marked if leaf.path[-1] in LEADING_MARKS]
     named = list(_by_key(telling))
     # Where a record has no other number, a short id is the one that people use.
     if named and words_of(named[0].path[-1])[-1] not in _NUMBERS and _is_short_number(named[-1]):

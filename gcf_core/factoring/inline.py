@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 
 from gcf_core.factoring.field_paths import QUOTED, quote, unquote, write_path
 from gcf_core.factoring.flatten import place
-from gcf_core.factoring.model import Key, Malformed, Path, Ref
+from gcf_core.factoring.model import Fragment, Key, Malformed, Path, Ref
 from gcf_core.values import MAX_DEPTH, Json, exact_float, exact_int
 
 OPENERS = frozenset("{['$")
@@ -24,6 +24,7 @@ _NEEDS_QUOTES = re.compile(r"[{\[']|\$[A-Za-z]")
 _IN_OBJECT = re.compile(r"[^\s\[\]{}'](?:[^\s\[\]{}]++|\{[^\s{}]*+\})*+")
 _IN_ARRAY = re.compile(r"[^\s,\[\]{}']++(?:[ ']++[^\s,\[\]{}']++)*+")
 _IN_CELL = re.compile(r"[^'].*", re.DOTALL)
+_OBJECTS = (dict, Fragment)
 _QUOTED = re.compile(QUOTED)
 _KEY = re.compile(rf"((?:{QUOTED}|[^\s='{{}}]++)++)=")
 
@@ -48,6 +49,8 @@ class Writer:
         return self._write(value, _IN_CELL) if isinstance(value, dict | list | Ref) else value
 
     def _write(self, value: Json, bare: re.Pattern[str]) -> str:
+        if type(value) is int:
+            return str(value)
         if isinstance(value, str):
             plain = bare.fullmatch(value) and not _REF.match(value)
             return value if plain and not _NOT_A_STRING.fullmatch(value) else quote(value)
@@ -63,10 +66,10 @@ class Writer:
         )
 
     def _member(self, path: Path, value: Json) -> str:
-        while isinstance(value, dict) and len(value) == 1:
+        while type(value) in _OBJECTS and len(value) == 1:
             [(key, value)] = value.items()
             path += (key,)
-        if isinstance(value, dict) and type(next(iter(value), None)) is int:
+        if type(value) in _OBJECTS and type(next(iter(value), None)) is int:
             return " ".join([self._member((*path, at), item) for at, item in value.items()])
         if (name := self.keys.get(path)) is None:
             name = self.keys[path] = write_path(path, inline=True)
@@ -118,7 +121,10 @@ class Reader:
             return members, at + 1
         while key := _KEY.match(text, at):
             value, at = self._value(text, key.end(), _IN_OBJECT, depth)
-            place(members, self._path(key[1]), value)
+            if len(path := self._path(key[1])) == 1 and path[0] not in members:
+                members[path[0]] = value
+            else:
+                place(members, path, value)
             if text.startswith("}", at):
                 return members, at + 1
             if not text.startswith(" ", at):

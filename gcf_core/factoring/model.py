@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from math import inf
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from gcf_core.values import Json
 
@@ -20,8 +20,7 @@ class Malformed(Exception):
         self.record = record
 
 
-@dataclass(frozen=True, slots=True)
-class Mark:
+class Mark(NamedTuple):
     """A key that a rewrite adds, written `$name`. It never equals a key of the data."""
 
     name: str
@@ -52,6 +51,7 @@ class Fragments(list[Json]):
     """An array that holds Fragments."""
 
 
+NESTED = frozenset((dict, list))
 CONTAINERS = frozenset((dict, list, Fragment, Fragments))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, islice
+from itertools import chain, count
 
 from gcf_core.factoring.ids import NAMES
 from gcf_core.factoring.model import Key
@@ -14,7 +14,7 @@ MOST_NAMES = 40
 
 _PLAIN_WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z][a-z]{2,13}(?![a-z0-9])")
 _is_sayable = re.compile(r"[a-z][a-z0-9]?[a-z]{0,13}[0-9]?[a-z]?").fullmatch
-_WORDS_SEARCHED = 200
+_TEXTS_SEARCHED, _TEXT_SEARCHED = 100, 2000
 _HOST_FILLER = frozenset(("www", "com", "org", "net", "io", "gov", "co"))
 
 
@@ -49,7 +49,7 @@ def value_names(stem: str, values: list[Json]) -> list[list[str]]:
     if len(values) == 1:
         return [[stem, _own_name(values[0])]]
     own = list(map(_own_name, values))
-    words = [dict.fromkeys(islice(_plain_words(value), _WORDS_SEARCHED)) for value in values]
+    words = [dict.fromkeys(map(str.capitalize, _plain_words(value))) for value in values]
     holders = Counter(chain.from_iterable(words))
     wishes = []
     for name, its_words in zip(own, words, strict=True):
@@ -87,9 +87,17 @@ def _own_name(value: Json) -> str:
     return ""
 
 
-def _plain_words(value: Json) -> Iterator[str]:
+def _plain_words(value: Json) -> list[str]:
+    texts: list[str] = []
+    _gather_texts(value, texts)
+    return _PLAIN_WORD.findall(" ".join(texts), 0, _TEXT_SEARCHED)
+
+
+def _gather_texts(value: Json, texts: list[str]) -> None:
+    """The first strings in a value; an object's keys come after its values."""
     if type(value) is str:
-        yield from (word[0].capitalize() for word in _PLAIN_WORD.finditer(value))
+        texts.append(value[:_TEXT_SEARCHED])
     elif type(value) is dict or type(value) is list:
         for item in chain(value.values(), value) if type(value) is dict else value:
-            yield from _plain_words(item)
+            if len(texts) < _TEXTS_SEARCHED:
+                _gather_texts(item, texts)

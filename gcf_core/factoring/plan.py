@@ -13,7 +13,7 @@ from gcf_core.factoring.census import MIN_SHARED_TOKENS, Census, each_if_shared,
 from gcf_core.factoring.fields import Field, Group, Way
 from gcf_core.factoring.flatten import column_tokens, inline_tokens
 from gcf_core.factoring.ids import mark_ids
-from gcf_core.factoring.model import MISSING, Key
+from gcf_core.factoring.model import MISSING, NESTED, Key
 from gcf_core.factoring.shared import may_share
 from gcf_core.factoring.templates import Template, find_templates
 from gcf_core.values import Json
@@ -38,7 +38,7 @@ _FEW_POSITIONS = 3
 _SHARED_IN_A_FIELD = 16  # names are few, so a field can count on sharing only its commonest values
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Cost:
     """Tokens for a field when its records are rows of a table, and when they are inline."""
 
@@ -53,7 +53,7 @@ class Cost:
         return cls(tokens, tokens)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Place:
     """Where a field lies in the document."""
 
@@ -93,7 +93,7 @@ class Planner:
 
     def _explore(self, field: Field, parent: _Place) -> None:
         """Give the field a group, children or both, and do the same for all that is below it."""
-        if not field.types & {dict, list}:
+        if NESTED.isdisjoint(field.types):
             return
         place = parent.at(field)
         if place.path_length > _LONGEST_PATH or _is_constant(field):
@@ -176,6 +176,8 @@ class Planner:
 
     def _choose(self, field: Field, group: Group, templates: dict[Field, Template]) -> Cost:
         """Set the field's way and default; returns what it then costs."""
+        if not field.children and not field.group:
+            return self._whole(field, group, templates.get(field))
         is_long_table = not field.path and group.size >= _COUNTED_ROWS and len(group.spans) == 1
         options = []
         if not (is_long_table and field.children):
@@ -192,6 +194,8 @@ class Planner:
     def _whole(self, field: Field, group: Group, template: Template | None) -> Cost:
         """The cost of the field's values as cells. Sets the default that lowers it most, if any."""
         best = plain = self._cells(field, field.values, group)
+        if template is None and len(field.counts) == len(field.values):
+            return best
         for value, exceptions, tokens in self._possible_defaults(field, template):
             cost = Cost.flat(tokens + self._census.key_tokens(field.path[-1]) + 2)
             if exceptions:
@@ -220,18 +224,18 @@ class Planner:
 
     def _split(self, field: Field, group: Group, templates: dict[Field, Template]) -> Cost:
         """The cost of the field member by member. Chooses the way of each child."""
-        cost = Cost.flat(0)
+        table = inline = self._loose_tokens(field) + self._tokens(field, [*field.others.values()])
         for child in field.children:
-            cost += self._choose(child, group, templates)
-        cost += Cost.flat(self._loose_tokens(field))
-        cost += Cost.flat(self._tokens(field, list(field.others.values())))
+            cost = self._choose(child, group, templates)
+            table, inline = table + cost.table, inline + cost.inline
         own = _slots(field, len(field.others) + len(field.loose), group)
-        return cost + Cost(own.table, _slots(field, len(field.values), group).inline)
+        return Cost(table + own.table, inline + _slots(field, len(field.values), group).inline)
 
     # Estimating tokens.
 
     def _cells(self, field: Field, values: Sequence[Json], group: Group) -> Cost:
-        return Cost.flat(self._tokens(field, values)) + _slots(field, len(values), group)
+        tokens, slots = self._tokens(field, values), _slots(field, len(values), group)
+        return Cost(tokens + slots.table, tokens + slots.inline)
 
     def _loose_tokens(self, field: Field) -> float:
         """What the members cost that only one row has."""
@@ -252,11 +256,15 @@ class Planner:
         if not values:
             return 0
         some = sample(values, _SAMPLE)
-        key = field.path[-1] if field.path else ""
-        if len(field.values) > 2 * _SHARED_IN_A_FIELD < 2 * len(field.counts):
-            too_few = field.counts.most_common(_SHARED_IN_A_FIELD + 1)[-1][1]
-        else:
-            too_few = 0
+        if len(field.counts) == 1 and len(values) > 1:
+            return self._each(field.path[-1], values[0], len(field.values)) * len(values)
+        if NESTED.isdisjoint(field.types):
+            each = self._census.scalar_tokens(some)
+            if len(field.counts) == len(field.values) or max(each) < MIN_SHARED_TOKENS:
+                return sum(each) * len(values) / len(some)
+        key, too_few = field.path[-1] if field.path else "", 0
+        if len(field.counts) > _SHARED_IN_A_FIELD:
+            too_few = sorted(field.counts.values())[-_SHARED_IN_A_FIELD - 1]
         counts = field.counts if str in field.types and len(values) > 1 else {}
         tokens = sum(
             self._each(key, value, counts.get(value, 1) if type(value) is str else 1, too_few)

@@ -4,6 +4,7 @@ A prefix is a shared string, so `shared.Definitions` is this rewrite's inverse t
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -73,17 +74,20 @@ def abbreviate(columns: list[Column], shared: dict[str, Json], names: Names) -> 
         for name, value in shared.items()
         if len(list(_paths([value]))) >= _MANY_PATHS
     }
-    columns = [*linking.values(), *filter(_may_shorten, columns)]
+    found = [
+        (c, list(_paths(c.cells))) for c in (*linking.values(), *filter(_may_shorten, columns))
+    ]
+    columns = [column for column, paths in found if paths]
     root = _Node("")
-    for column in columns:
-        for text in _paths(column.cells):
+    for _, paths in found:
+        for text, uses in Counter(paths).items():
             node = root
             for segment in _segments(text):
                 if segment not in node.children:
                     node.children[segment] = _Node(node.text + segment)
                 node = node.children[segment]
-                node.uses += 1
-                root.uses += node.text == segment
+                node.uses += uses
+                root.uses += uses * (node.text == segment)
     chosen = sorted(root.chosen(0), key=lambda node: -node.uses * node.tokens)[: names.room]
     for node in chosen:
         wishes = prefix_names(node.text)

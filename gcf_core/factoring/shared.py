@@ -12,7 +12,7 @@ from gcf_core.factoring.census import (
     Census,
 )
 from gcf_core.factoring.ids import is_id_key, is_literal
-from gcf_core.factoring.model import CONTAINERS, Column, Key, Malformed, Ref
+from gcf_core.factoring.model import CONTAINERS, Column, Key, Malformed, Ref, Rows
 from gcf_core.factoring.names import MOST_NAMES, Names, key_name, numbered, value_names
 from gcf_core.factoring.templates import OPEN
 from gcf_core.factoring.words import is_code, is_time
@@ -21,6 +21,7 @@ from gcf_core.values import Json
 
 _MOST_VALUES = MOST_NAMES - 6  # the other names are left for prefixes
 _SHORTEST_TEXT = 12
+_UNSHARED = frozenset((int, float, bool, type(None), object, Rows))
 _SHORT_LIST = 100  # characters; a list of tags says more than any name for it
 _WORTH_A_NUMBER = 30  # tokens; a smaller value is shared only under a name that tells what it is
 
@@ -37,13 +38,13 @@ def may_share(key: Key, value: Json) -> bool:
 def share(columns: list[Column], census: Census, names: Names) -> dict[str, Json]:
     """Replace repeats in the cells by Refs. Returns the values by name."""
     sharer = _Sharer(census)
-    columns = [column for column in columns if not column.literal]
+    columns = [c for c in columns if not c.literal and not _UNSHARED.issuperset(map(type, c.cells))]
     # A shared value is written out in full, so what it holds must not count as a repeat: the
     # second round leaves out the insides of the values that the first one chose.
     if chosen := sharer.choose(columns, set(), Names()):
         sharer.refs = sharer.choose(columns, set(chosen), names)
         for column in columns:
-            column.cells = [sharer.replace(_label(column), cell) for cell in column.cells]
+            column.cells = sharer.replace_all(_label(column), column.cells)
     return sharer.definitions
 
 
@@ -83,12 +84,12 @@ class _Sharer:
 
     def _count(self, value: Json, label: str) -> None:
         kind = type(value)
-        if kind is str and (len(value) < _SHORTEST_TEXT or is_id_key(label)):
+        if kind in _UNSHARED or (kind is str and (len(value) < _SHORTEST_TEXT or is_id_key(label))):
             return
         if kind is dict or kind is list or kind is str:
-            identity = self._census.identity(value)
-            self._counts[identity] += 1
-            if self._counts[identity] > 1 or identity in self._closed:
+            identity = value if kind is str else self._census.identity(value)
+            copies = self._counts[identity] = self._counts.get(identity, 0) + 1
+            if copies > 1 or identity in self._closed:
                 return
             self._containers[identity], self._labels[identity] = value, label
         if isinstance(value, dict):
@@ -118,6 +119,11 @@ class _Sharer:
                     refs[found] = Ref(name)
         return refs
 
+    def replace_all(self, label: Key, cells: list[Json]) -> list[Json]:
+        if CONTAINERS.isdisjoint(map(type, cells)) and self.refs.keys().isdisjoint(cells):
+            return cells
+        return [self.replace(label, cell) for cell in cells]
+
     def replace(self, label: Key, value: Json) -> Json:
         kind = type(value)
         if kind is str:
@@ -134,7 +140,7 @@ class _Sharer:
     def _replace_inside(self, label: Key, value: Json) -> Json:
         if isinstance(value, dict):
             return {key: self.replace(key, member) for key, member in value.items()}
-        return [self.replace(label, item) for item in value]
+        return self.replace_all(label, value)
 
 
 class Definitions:

@@ -1,5 +1,7 @@
 """A comment line that counts a long table's few-valued columns, since models count badly."""
 
+from collections import Counter
+
 from gcf_core.factoring.field_paths import write_path
 from gcf_core.factoring.fields import Field, Group, Way
 from gcf_core.factoring.model import OUTLINE
@@ -34,5 +36,7 @@ def _is_few_valued(field: Field) -> bool:
 
 
 def _counts(field: Field) -> str:
-    counts = (f"{format_scalar(value, ',')} ×{n}" for value, n in field.counts.most_common())
+    counts = (
+        f"{format_scalar(value, ',')} ×{n}" for value, n in Counter(field.counts).most_common()
+    )
     return f"{format_scalar(write_path(field.path))}: {', '.join(counts)}"

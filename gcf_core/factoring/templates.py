@@ -5,8 +5,6 @@ written literally in every row: the reader makes one hop.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from operator import eq
@@ -23,6 +21,9 @@ OPEN = "${"
 _PLACEHOLDER = re.compile(r"\$\{([^{}]+)\}")
 _MOST_FIELDS = 500  # every pair of fields is compared
 _MOST_SOURCES = 4
+# One for each source. They are lone surrogates, which no string of the data holds.
+_GAPS = "".join(chr(0xD800 + source) for source in range(_MOST_SOURCES))
+_split_at_gaps = re.compile(f"([{_GAPS}])").split
 _SHORTEST = 6
 _HOLDS = 0.6  # of the few rows that are probed
 MOST = 0.7  # the share of all rows that a default must hold for
@@ -54,13 +55,17 @@ def find_templates(leaves: list[Field]) -> dict[Field, Template]:
             found[leaf] = template
         # A nested object's name may copy another field and still be what its links are made of.
         is_own_name = len(leaf.path) > 1 and words_of(leaf.path[-1])[-1] in NAMES
-        if (leaf not in found or is_own_name) and not {"{", "}"} & set(write_path(leaf.path)):
+        if (leaf not in found or is_own_name) and _may_be_source(leaf):
             sources[leaf] = dict(zip(leaf.rows, leaf.values, strict=True))
     return found
 
 
+def _may_be_source(leaf: Field) -> bool:
+    return not any(type(key) is str and ("{" in key or "}" in key) for key in leaf.path)
+
+
 def _typical_length(leaf: Field) -> int:
-    return max(len(str(value)) for value in sample(leaf.values, 8))
+    return max(map(len, map(str, sample(leaf.values, 8))))
 
 
 def _find(target: Field, sources: dict[Field, dict[int, Json]]) -> Template | None:
@@ -77,11 +82,14 @@ def _find(target: Field, sources: dict[Field, dict[int, Json]]) -> Template | No
     is_id = is_id_key(target.path[-1]) or all(is_code(value) for _, value in probes)
     best = None
     for chosen in _choices(target, _sources_inside(target, probes, sources)):
-        guesses = Counter(_cut(value, row, chosen, sources) for row, value in probes)
-        pieces, votes = guesses.most_common(1)[0]
-        likely = votes > 1 and votes >= _HOLDS * len(probes)
+        values = [sources[source] for source in chosen]
+        guesses = [_cut(value, row, values) for row, value in probes]
+        guess = max(guesses, key=guesses.count)
+        if guesses.count(guess) < max(2, _HOLDS * len(probes)):
+            continue
+        pieces = _pieces(guess, chosen)
         is_copy = sum(map(bool, pieces)) == 1
-        if likely and (is_copy or not is_id) and (template := _verify(target, pieces, sources)):
+        if (is_copy or not is_id) and (template := _verify(target, pieces, sources)):
             if not template.exceptions:
                 return template
             if best is None or len(template.exceptions) < len(best.exceptions):
@@ -113,25 +121,17 @@ def _sources_inside(
     return [source for *_, source in sorted(ranked)]
 
 
-def _cut(
-    text: str, row: int, chosen: tuple[Field, ...], sources: dict[Field, dict[int, Json]]
-) -> Pieces:
-    """`text` with each source's value in this row taken out for the source."""
-    pieces: list[str | Field] = [text]
-    for source in chosen:
-        if (value := sources[source].get(row)) not in (None, ""):
-            pieces = [part for piece in pieces for part in _cut_piece(piece, str(value), source)]
-    return tuple(pieces)
+def _cut(text: str, row: int, chosen: list[dict[int, Json]]) -> str:
+    """`text` with each source's value in this row taken out for that source's gap."""
+    for gap, by_row in zip(_GAPS, chosen, strict=False):
+        if (value := by_row.get(row)) not in (None, ""):
+            text = text.replace(str(value), gap)
+    return text
 
 
-def _cut_piece(piece: str | Field, value: str, source: Field) -> Iterator[str | Field]:
-    if isinstance(piece, Field):
-        yield piece
-        return
-    first, *rest = piece.split(value)
-    yield first
-    for text in rest:
-        yield from (source, text)
+def _pieces(cut: str, chosen: tuple[Field, ...]) -> Pieces:
+    parts = enumerate(_split_at_gaps(cut))
+    return tuple(chosen[_GAPS.index(part)] if at % 2 else part for at, part in parts)
 
 
 def _verify(

@@ -1,5 +1,6 @@
 """`cheapest` sends only what decodes, and the corpus meets its targets."""
 
+from random import Random
 from statistics import geometric_mean
 
 import gcf
@@ -75,3 +76,47 @@ def test_estimate_is_near_the_true_count(corpus, tokens):
     for value in corpus:
         for text in (dumps(value), dumps(value, indent=2), cheapest(value).text):
             assert estimate_tokens(text) == pytest.approx(tokens(text), rel=0.15)
+
+
+def polygons(random):
+    def ring():
+        return [[random.uniform(-90, 90), random.uniform(-90, 90)] for _ in range(400)]
+
+    shapes = [{"type": "Polygon", "coordinates": [ring()]} for _ in range(40)]
+    return {"features": [{"id": n, "geometry": shape} for n, shape in enumerate(shapes)]}
+
+
+def small_integers(random):
+    return random.choices(range(100), k=200_000)
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The size as JSON of each value that is encoded."""
+    sizes = []
+
+    def counted(encode):
+        def counting(value, **options):
+            sizes.append(len(dumps(value)))
+            return encode(value, **options)
+
+        return counting
+
+    for name in ("encode_factored", "encode_generic"):
+        monkeypatch.setattr(choose, name, counted(getattr(choose, name)))
+    return sizes
+
+
+@pytest.mark.parametrize("plain", [False, True])
+@pytest.mark.parametrize("make", [polygons, small_integers])
+def test_large_value_that_will_not_gain_is_judged_from_a_sample(make, plain, encoded, tokens):
+    value = make(Random(1))
+
+    assert cheapest(value, plain=plain, count=tokens) == (dumps(value), "json")
+    assert 0 < sum(encoded) < len(dumps(value)) / 10
+
+
+def test_large_value_that_gains_is_encoded_though_it_starts_with_numbers():
+    rows = [{"id": n, "city": "Oslo", "visits": n % 97} for n in range(7000)]
+
+    assert cheapest({"a": small_integers(Random(1))[:20_000], "b": rows}).form == "factored"

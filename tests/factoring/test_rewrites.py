@@ -169,6 +169,13 @@ def test_table_within_a_table_within_a_table_parses_with_gcf_python():
     assert "\n    @0 " in round_trip(level(3, 1), rewrites=REWRITES - {"trees"})
 
 
+def test_column_that_holds_tables_takes_no_pattern():
+    note = "a long sentence that comes up again and again, number"
+    rows = [{"id": n, "parts": f"{note} {n * 7}" if n % 3 else small_table(n)} for n in range(60)]
+
+    assert "|^\n.parts [12]" in round_trip(rows)
+
+
 def test_same_input_gives_the_same_text_in_every_process():
     script = (
         "from gcf_core.factoring import encode_factored as f\n"
