@@ -67,10 +67,10 @@ class Toolset:
     def profile(self, call: Call) -> Profile:
         """The client, with the reader of this call's result."""
         profile, chosen = call.profile, self._settings.for_tool(call.tool).reader
+        if call.from_script:
+            profile = profile.in_script(prints=call.passed_seen or call.is_read)
         if chosen != "auto":
             profile = profile._replace(reader=chosen)
-        elif call.from_script:
-            profile = profile.in_script(prints=call.passed_seen or call.is_read)
         return profile
 
     def widget_may_call(self, profile: Profile) -> bool:

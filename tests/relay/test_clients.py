@@ -56,6 +56,14 @@ def test_codex_script_that_passes_gcf_seen_gets_text_and_so_do_direct_calls():
     assert "print" in script.tools[0]["inputSchema"]["properties"]["gcf_seen"]["description"]
 
 
+def test_codex_script_keeps_its_lower_limit_under_reader_model():
+    script = Script(client=CODEX, reader="model")
+
+    (text,) = texts(from_script(script, say("A line of the log.\n" * 2300), path="a.txt"))
+
+    assert len(text) < 40_000
+
+
 @pytest.mark.parametrize(
     "settings", [{"reader": "program"}, {"rules": (ToolRule("t", reader="program"),)}]
 )
