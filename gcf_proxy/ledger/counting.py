@@ -82,7 +82,9 @@ def _with_result(
     minified = view.minified
     if minified is None:
         minified = [_minify(text) if len(text) <= minify_up_to else text for text in view.server]
-    direct, proxied = (rendered(outcome.profile, texts) for texts in (view.server, view.delivered))
+    is_error = outcome.sent.get("isError") is True
+    direct = rendered(outcome.profile, view.server, is_error=is_error)
+    proxied = rendered(outcome.profile, view.delivered, is_error=is_error)
     asked = count(outcome.asked) if outcome.asked else 0
     return record._replace(
         server_tokens=tokens(view.server),

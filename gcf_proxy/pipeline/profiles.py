@@ -95,7 +95,7 @@ _KNOWN = (
         "codex",
         "model",
         "structured",
-        max_bytes=47_964,  # A line with the call's time takes the rest of 48,000.
+        max_bytes=47_950,  # A line with the call's time takes the rest of 48,000.
         cuts_middle=True,
         script_bytes=39_900,  # The rest of 40,000 is for what else the script prints.
         lists_whole=False,

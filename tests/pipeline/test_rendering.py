@@ -19,7 +19,6 @@ def test_a_result_within_the_limit_is_shown_whole(client):
 @pytest.mark.parametrize(
     ("client", "characters", "keeps_end"),
     [
-        ("claude-code", 2_000, False),
         ("codex-mcp-client", 47_000, True),
         ("gemini-cli-mcp-client", 40_000, True),
         ("opencode", 50_000, False),
@@ -33,6 +32,25 @@ def test_a_result_past_the_limit_is_cut_in_the_clients_way(client, characters, k
     assert shown.cut
     assert len(text) == pytest.approx(characters, rel=0.03)
     assert ("line 0 " in text, "line 8999 " in text) == (True, keeps_end)
+
+
+@pytest.mark.parametrize(("size", "preview"), [(60_000, [LOG[:2_000]]), (101_000, [])])
+def test_claude_code_shows_a_preview_unless_the_result_is_very_long(size, preview):
+    shown = rendered(profile_of("claude-code"), [LOG[:size]])
+
+    assert shown.cut and shown.texts == preview
+
+
+def test_gemini_keeps_the_first_64_kib_of_several_blocks():
+    shown = rendered(profile_of("gemini-cli-mcp-client"), [LOG[:50_000], LOG[:50_000]])
+
+    assert shown.cut and len(*shown.texts) == pytest.approx(65_536, rel=0.01)
+
+
+def test_gemini_shows_an_error_as_json():
+    shown = rendered(profile_of("gemini-cli-mcp-client"), ['no "a"\n'], is_error=True)
+
+    assert shown.texts == [r'"no \"a\"\n"']
 
 
 def test_a_client_that_is_not_known_is_taken_to_cut_nothing():
