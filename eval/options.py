@@ -55,14 +55,16 @@ def _check_agent(parser: argparse.ArgumentParser, args: argparse.Namespace) -> N
             parser.error("--arms needs --suite agent")
     elif args.backend not in ("none", *WITH_TOOLS):
         parser.error(f"the agent suite needs tool calls: use --backend {', '.join(WITH_TOOLS)}")
-    elif args.formats and args.suite == [Task.suite]:
+    elif args.formats and _suites(args) == [Task.suite]:
         parser.error("the agent suite has --arms in place of --formats")
 
 
 def _suites(args: argparse.Namespace) -> list[str]:
     """The agent suite starts a proxy for each task, so it runs only when named."""
-    named = any(name.startswith(f"{Task.suite}/") for name in args.cases or ())
-    return args.suite or [*SUITES, *[Task.suite] * named]
+    named = [name.startswith(f"{Task.suite}/") for name in args.cases or ()]
+    if args.suite or not any(named):
+        return args.suite or list(SUITES)
+    return [Task.suite] if all(named) else [*SUITES, Task.suite]
 
 
 def _parser() -> argparse.ArgumentParser:

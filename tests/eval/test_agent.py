@@ -8,7 +8,7 @@ import pytest
 
 from eval.__main__ import main
 from eval.agent import scripted
-from eval.agent.loop import MAX_TURNS
+from eval.agent.loop import ARMS, MAX_TURNS
 from eval.agent.tasks import tasks
 from eval.agent.world import world
 from eval.backends import WITH_TOOLS
@@ -175,7 +175,9 @@ def test_a_model_that_never_answers_is_stopped(run, provider):
     assert row(report(), "direct")[0] == "0/1"
 
 
-def test_a_failed_episode_is_not_counted_as_cheap_and_is_retried(run, provider):
+def test_a_failed_episode_is_not_counted_as_cheap_and_is_retried(run, provider, monkeypatch):
+    # Only the counting is at stake, so the second arm needs no proxy.
+    monkeypatch.setitem(ARMS, "whole", ARMS["whole"]._replace(options=None))
     right, both = API.answer(TASKS["quota"].expected), ("--arms", "direct,whole")
     provider.script += [right, Response(400, {}), right]
 
