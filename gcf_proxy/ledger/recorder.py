@@ -32,6 +32,8 @@ _START_SECONDS = 1.5
 _LINGER_SECONDS = 10.0
 _LATE_SECONDS = 4.0
 _CLOSE_SECONDS = 5.0
+# A client gives us two seconds to end. A prompt end matters more than an exact count.
+_HURRIED_SECONDS = 1.5
 
 
 def open_recorder(
@@ -75,6 +77,7 @@ class BackgroundRecorder:
         self._counted: list[tuple[CallRecord, _Entry | None]] = []
         self._ending = False
         self._all_written = False
+        self._hurried_until: float | None = None
         self._deadline: float | None = None
         self._writer: threading.Thread | None = None
 
@@ -102,14 +105,18 @@ class BackgroundRecorder:
         """The proxy may be killed at any moment from now: write every row at once. No waiting."""
         with self._changed:
             self._ending = True
+            # Whoever asks for a stats file is measuring, and would rather wait.
+            if not self._stats_file:
+                self._hurried_until = time.monotonic() + _HURRIED_SECONDS
             self._changed.notify_all()
 
     def close(self) -> None:
         with self._changed:
             if self._deadline is not None:
                 return
-            self._deadline = time.monotonic() + _CLOSE_SECONDS
-            self.hurry()
+            self._deadline = self._hurried_until or time.monotonic() + _CLOSE_SECONDS
+            self._ending = True
+            self._changed.notify_all()
         if self._writer:
             self._writer.join(2 * _CLOSE_SECONDS)
 
@@ -196,7 +203,7 @@ class BackgroundRecorder:
                 return []
             pause = _START_SECONDS if self._pace and not running else self._pace
             self._changed.wait_for(lambda: self._ending or self._held > _BATCH_BYTES, pause)
-            # Loading the vocabulary here would keep the GIL from the thread that writes.
+            # Counting must not slow the estimates, which may be all that there is time for.
             self._changed.wait_for(lambda: self._all_written or not self._ending)
             batch, size = [], 0
             for entry in self._queue:
@@ -208,25 +215,29 @@ class BackgroundRecorder:
     def _count(self, batch: list[Delivery], process: CountingProcess) -> list[CallRecord]:
         from gcf_proxy.ledger.counter import tokenizer_on_disk
         from gcf_proxy.ledger.counting import counted
-        from gcf_proxy.tokens.tokenizer import Tokenizer
+        from gcf_proxy.tokens.tokenizer import Tokenizer, vocabulary_loaded
 
         if not batch:
             return []
-        apart = not self._tokenizer and (process.running or not self._ending)
-        if apart and (records := process.count(batch)):
+        if self._tokenizer:
+            tokenizer = self._tokenizer()
+        elif self._counts_apart(batch, process) and (records := process.count(batch)):
             return records
-        choose = self._tokenizer or tokenizer_on_disk
-        tokenizer = choose() if self._worth_loading(batch) else Tokenizer()
+        elif self._ending and not vocabulary_loaded():
+            # Loading it holds the GIL, so the exit could not go ahead without it.
+            tokenizer = Tokenizer()
+        else:
+            tokenizer = tokenizer_on_disk()
         return [counted(delivery, tokenizer) for delivery in batch]
 
-    def _worth_loading(self, batch: list[Delivery]) -> bool:
-        """The vocabulary delays an exit, which a tool list or the summary line does not merit."""
+    def _counts_apart(self, batch: list[Delivery], process: CountingProcess) -> bool:
         from gcf_proxy.tokens.tokenizer import vocabulary_loaded
 
-        if self._tokenizer or not self._ending or vocabulary_loaded():
+        if process.running or not self._ending:
             return True
+        # A new process delays the exit, which a tool list or the summary line does not merit.
         calls = any(delivery.outcome.encoding != "listing" for delivery in batch)
-        return calls and bool(self._ledger or self._stats_file)
+        return calls and bool(self._ledger or self._stats_file) and not vocabulary_loaded()
 
 
 def _started(run: Callable[[], None], name: str) -> threading.Thread | None:

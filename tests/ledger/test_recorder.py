@@ -159,12 +159,16 @@ def test_an_estimate_stands_for_a_call_until_its_count_replaces_it(cause, monkey
 
 
 def test_a_count_that_outlasts_the_exit_leaves_one_estimate(monkeypatch, capsys):
-    monkeypatch.setattr(recording, "_CLOSE_SECONDS", 0.5)
+    monkeypatch.setattr(recording, "_HURRIED_SECONDS", 0)
+    monkeypatch.setattr(recording, "_CLOSE_SECONDS", 3600)
     words = Words(held=True)
-    record_all(delivery(), tokenizer=words)
-    eventually(lambda: "1 tool call;" in capsys.readouterr().err)
+    recorder = recorder_with(words)
+    recorder.record(delivery())
+    recorder.hurry()
+    recorder.close()
     words.go.set()
 
+    assert "1 tool call;" in capsys.readouterr().err
     assert column("tokenizer") == ["estimate"]
 
 
