@@ -1,7 +1,5 @@
 """Undo factoring: from the value that any GCF decoder reads to the one that was encoded."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
@@ -40,7 +38,7 @@ def unfactor(fields: dict[str, str], value: Json, text: str) -> Json:
         code, detail, record = "invalid_factoring", str(error), getattr(error, "record", None)
     except RecursionError:
         code, detail, record = "too_deep", "the value is nested too deeply", None
-    raise DecodeError(code, locate.line_of(text, value, decoder.trail(value, record)), detail)
+    raise DecodeError(code, decoder.tracks.line(text, value, record), detail)
 
 
 class _Column(NamedTuple):
@@ -58,29 +56,7 @@ class _Decoder:
         self._paths: dict[str, Path] = {}
         self._unfinished = False  # whether any key so far was a position or a mark
         self._nested = False
-        # For an error's line: each record beside the cells that it was made of, and the objects and
-        # keys that were being read, the innermost first.
-        self._made: list[tuple[Json, Json]] = []
-        self._reading: list[tuple[Json, Key | None]] = []
-
-    def trail(self, payload: Json, record: Json) -> locate.Trail:
-        """The way through `payload` to what failed to decode."""
-        trails = locate.trails(payload)
-        sources = {id(made): cells for made, cells in self._made}
-        for holder, key in [(record, None), *self._reading]:
-            cells: Json = sources.get(id(holder), holder)
-            if (trail := trails.get(id(cells))) is None:
-                continue
-            names = [name for name in cells if self._leads_to(name, key)] if key else []
-            # A column's name that cannot be read is the fault of the header, not of the first row.
-            if holder is cells and names and key not in self._columns and _is_row(trail):
-                return trail[:-1]
-            if trail or names:
-                return (*trail, *names[:1])
-        return ()
-
-    def _leads_to(self, name: str, key: Key) -> bool:
-        return name == key or (name in self._columns and self._columns[name].path[:1] == (key,))
+        self.tracks = locate.Tracks()
 
     def document(self, payload: Json, root: str | None) -> Json:
         defaults: dict[Path, tuple[str, Defaults]] = {}
@@ -88,7 +64,7 @@ class _Decoder:
         if type(payload) is dict:
             data = {}
             for name, member in payload.items():
-                with self._at(payload, name):
+                with self.tracks.at(payload, name):
                     if name.startswith("$"):
                         self._definitions.values[name[1:]] = self._value(member)
                     elif name.startswith(DEFAULTS_FOR):
@@ -96,13 +72,13 @@ class _Decoder:
                         defaults[path] = name, self._defaults(member)
                     else:
                         data[name] = member
-            self._made.append((data, payload))
+            self.tracks.made.append((data, payload))
         value = self._value(data)
-        self._made.append((value, payload))
+        self.tracks.made.append((value, payload))
         # Inner records first: what an outer default adds is already complete.
         for path in sorted(defaults, key=len, reverse=True):
             name, given = defaults[path]
-            with self._at(payload, name):
+            with self.tracks.at(payload, name):
                 self._apply(given, records_at(value, path, self._allowance))
         if self._unfinished:
             value = self._finish(value)
@@ -115,14 +91,6 @@ class _Decoder:
         if self._nested:
             check_depth(value)
         return value
-
-    @contextmanager
-    def _at(self, holder: Json, key: Key) -> Iterator[None]:
-        try:
-            yield
-        except Exception:
-            self._reading.append((holder, key))
-            raise
 
     def _defaults(self, member: Json) -> Defaults:
         if type(members := self._value(member)) is not dict:
@@ -162,7 +130,7 @@ class _Decoder:
 
     def _record(self, cells: dict[str, Json]) -> Json:
         record: dict[Key, Json] = {}
-        self._made.append((record, cells))
+        self.tracks.made.append((record, cells))
         name = None
         try:
             for name, cell in cells.items():
@@ -191,7 +159,7 @@ class _Decoder:
                 else:
                     raise Malformed(f"{REST} must be an object when the record has other fields")
         except Exception:
-            self._reading.append((cells, name))
+            self.tracks.reading.append((cells, name))
             raise
         return record
 
@@ -216,6 +184,7 @@ class _Decoder:
         path = path[:-1] if is_map else path
         self._note(path)
         self._nested |= len(path) > 1
+        self.tracks.paths[name] = path
         column = self._columns[name] = _Column(path, rest[1:], is_map)
         return column
 
@@ -263,14 +232,10 @@ class _Decoder:
                 inside = {mark: self._finish(below) for mark, below in value[key].items()}
                 members[key] = headings.unname(inside, members)
         except Exception:
-            self._reading.append((value, key))
+            self.tracks.reading.append((value, key))
             raise
         if set(map(type, members)) <= {str}:
             return members
         if embedded.KEYS in members:
             return embedded.close(members, self._allowance)
         raise Malformed("an object mixes names with positions or marks", value)
-
-
-def _is_row(trail: locate.Trail) -> bool:
-    return bool(trail) and type(trail[-1]) is int

@@ -76,6 +76,7 @@ class Flattener:
             cells |= self._records(nested, (*at, *field.path), is_table)
         elif field.way is Way.SPLIT:
             cells = self._members(field, group, at, table)
+            self.has_exceptions |= bool(field.others and defaults.collect(field))
         elif field.default is MISSING:
             cells = dict(zip(field.rows, field.values, strict=True))
         else:

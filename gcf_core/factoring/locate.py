@@ -1,8 +1,11 @@
-"""Find the line that a part of a parsed payload came from. Only errors need it."""
+"""Find the line of an error in the factoring, which is undone only after the text is parsed."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from gcf_core.cells import KEY, parse_key
+from gcf_core.factoring.model import Key, Path
 from gcf_core.values import Json
 
 Trail = tuple[str | int, ...]
@@ -11,7 +14,43 @@ _member = re.compile(rf"(?:## +|\.)?({KEY})[ \t]*(?:$|[=\[{{])").match
 _is_keyed = re.compile(rf"(?:## +|\.)(?:{KEY})? *\[[0-9?]+:\]").match
 
 
-def trails(payload: Json) -> dict[int, Trail]:
+class Tracks:
+    """What a decoder leaves behind, so that its failure can be traced to the payload."""
+
+    def __init__(self) -> None:
+        self.made: list[tuple[Json, Json]] = []  # each record, and the cells that it was made of
+        self.paths: dict[str, Path] = {}  # by the name of each column that could be read
+        self.reading: list[tuple[Json, Key | None]] = []  # objects and keys, the innermost first
+
+    @contextmanager
+    def at(self, holder: Json, key: Key) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            self.reading.append((holder, key))
+            raise
+
+    def line(self, text: str, payload: Json, record: Json) -> int:
+        """The line of `record`, if the error names one, or else of what was being read."""
+        trails = _trails(payload)
+        sources = {id(made): cells for made, cells in self.made}
+        for holder, key in [(record, None), *self.reading]:
+            cells: Json = sources.get(id(holder), holder)
+            if (trail := trails.get(id(cells))) is None:
+                continue
+            names = [name for name in cells if self._leads_to(name, key)][:1] if key else []
+            # A column's name that cannot be read is the fault of the header, not of the first row.
+            if names and names[0] not in self.paths and trail and type(trail[-1]) is int:
+                return _line_of(text, payload, trail[:-1])
+            if trail or names:
+                return _line_of(text, payload, (*trail, *names))
+        return 1
+
+    def _leads_to(self, name: str, key: Key) -> bool:
+        return name == key or self.paths.get(name, ())[:1] == (key,)
+
+
+def _trails(payload: Json) -> dict[int, Trail]:
     """By the id of each object and array, the keys and positions that lead to it."""
     found: dict[int, Trail] = {}
     waiting: list[tuple[Json, Trail]] = [(payload, ())]
@@ -24,7 +63,7 @@ def trails(payload: Json) -> dict[int, Trail]:
     return found
 
 
-def line_of(text: str, payload: Json, trail: Trail) -> int:
+def _line_of(text: str, payload: Json, trail: Trail) -> int:
     """The number of the last line that the trail can be followed to."""
     lines = [
         (number, len(line) - len(body), body)

@@ -1,28 +1,23 @@
-"""The cost model: for each field, choose the way of writing it that takes the fewest tokens.
+"""For each field, choose the way of writing it that takes the fewest tokens and reads plainly.
 
-Costs are estimates from samples. They decide only how short the text is, never what it means.
+Costs are estimates. They decide only how short the text is, never what it means.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
 from gcf_core.factoring import defaults, positions
-from gcf_core.factoring.census import MIN_SHARED_TOKENS, Census, each_if_shared, sample, text_tokens
+from gcf_core.factoring.census import Census, sample, text_tokens
 from gcf_core.factoring.fields import Field, Group, Way
-from gcf_core.factoring.flatten import column_tokens, inline_tokens
 from gcf_core.factoring.ids import mark_ids
 from gcf_core.factoring.model import MISSING, NESTED, Key
-from gcf_core.factoring.shared import may_share
+from gcf_core.factoring.prices import Cost, Prices, framing, slots
 from gcf_core.factoring.templates import Template, find_templates
 from gcf_core.values import Json
 
-_SAMPLE = 24
 _SECTION_TOKENS = 9  # the line that opens a group's defaults
-_TABLE_TOKENS = 6
-_NESTED_TABLE_TOKENS = 9  # `@0 `, `|^` and `.name [2]`
-_INDENT_TOKENS = 2
 _COUNTED_ROWS = 10
 _COUNT_IS_WORTH = 1.1  # what a longer array may cost as a table, whose header gives its count
 # Trying an array both by position and as a group doubles the work below it.
@@ -35,22 +30,6 @@ _LONGEST_PATH = 1000
 _RULE_TOKENS = 10
 _FURTHER_RULE = 0.15
 _FEW_POSITIONS = 3
-_SHARED_IN_A_FIELD = 16  # names are few, so a field can count on sharing only its commonest values
-
-
-@dataclass(slots=True)
-class Cost:
-    """Tokens for a field when its records are rows of a table, and when they are inline."""
-
-    table: float
-    inline: float
-
-    def __add__(self, other: "Cost") -> "Cost":
-        return Cost(self.table + other.table, self.inline + other.inline)
-
-    @classmethod
-    def flat(cls, tokens: float) -> "Cost":
-        return cls(tokens, tokens)
 
 
 @dataclass(slots=True)
@@ -84,6 +63,7 @@ class Planner:
     def __init__(self, value: Json, census: Census, rewrites: Collection[str]) -> None:
         self._census = census
         self._rewrites = rewrites
+        self._prices = Prices(census, sharing="shared" in rewrites)
         self._group_costs: dict[Group, Cost] = {}
         self.document = Group(Field((), [0], [value], self._census), {}, None, as_table=True)
         self._explore(self.document.root, _Place())
@@ -154,7 +134,7 @@ class Planner:
 
     def _plan_group(self, group: Group, top: bool) -> Cost:
         """Decide whether the group is a table; returns what it then costs."""
-        cost = self._plan_fields(group) + _framing(group, top)
+        cost = self._plan_fields(group) + framing(group, top)
         group.as_table = _suits_table(group, cost, top)
         keys = sum(map(self._census.key_tokens, group.keys)) + group.size if group.keys else 0
         return Cost(cost.table if group.as_table else cost.inline, cost.inline) + Cost.flat(keys)
@@ -186,31 +166,25 @@ class Planner:
             cost = self._split(field, group, templates)
             options.append((cost, _split_must_save(field, cost), Way.SPLIT))
         if field.group:
-            cost = self._group_costs[field.group] + self._others(field, field.group.spans)
-            options.append((cost + _slots(field, len(field.values), group), 0.0, Way.GROUP))
+            cost = self._group_costs[field.group] + self._prices.others(field, field.group.spans)
+            options.append((cost + slots(field, len(field.values), group), 0.0, Way.GROUP))
         cost, _, field.way = min(options, key=lambda option: option[0].table + option[1])
         return cost
 
     def _whole(self, field: Field, group: Group, template: Template | None) -> Cost:
         """The cost of the field's values as cells. Sets the default that lowers it most, if any."""
-        best = plain = self._cells(field, field.values, group)
+        best = plain = self._prices.cells(field, field.values, group)
         if template is None and len(field.counts) == len(field.values):
             return best
         for value, exceptions, tokens in self._possible_defaults(field, template):
             cost = Cost.flat(tokens + self._census.key_tokens(field.path[-1]) + 2)
             if exceptions:
-                cost += self._exceptions(field, list(exceptions.values()), group)
+                cost += self._prices.exceptions(field, list(exceptions.values()), group)
             # A default with exceptions is a second place to look, so it must save more.
             if cost.table + bool(exceptions) * (_RULE_TOKENS + len(field.values) / 2) < best.table:
                 best, field.default, field.exceptions = cost, value, exceptions
         field.default_gain = plain.table - best.table
         return best
-
-    def _exceptions(self, field: Field, values: list[Json], group: Group) -> Cost:
-        """They get no column, whose `~` would stand for the default. They go in `...` instead."""
-        key = sum(map(self._census.key_tokens, field.path)) + 2
-        inline = self._tokens(field, values) + key * len(values)
-        return Cost(inline + group.size / 2, inline)
 
     def _possible_defaults(
         self, field: Field, template: Template | None
@@ -218,70 +192,20 @@ class Planner:
         """Each with the rows that differ from it, and its own tokens."""
         if "defaults" in self._rewrites and (common := defaults.common_value(field)):
             value, exceptions = common
-            yield value, exceptions, self._tokens(field, [value])
+            yield value, exceptions, self._prices.tokens(field, [value])
         if template:
             yield template.text, template.exceptions, text_tokens(template.text)
 
     def _split(self, field: Field, group: Group, templates: dict[Field, Template]) -> Cost:
         """The cost of the field member by member. Chooses the way of each child."""
-        table = inline = self._loose_tokens(field) + self._tokens(field, [*field.others.values()])
+        table = inline = self._prices.loose_tokens(field) + self._prices.tokens(
+            field, [*field.others.values()]
+        )
         for child in field.children:
             cost = self._choose(child, group, templates)
             table, inline = table + cost.table, inline + cost.inline
-        own = _slots(field, len(field.others) + len(field.loose), group)
-        return Cost(table + own.table, inline + _slots(field, len(field.values), group).inline)
-
-    # Estimating tokens.
-
-    def _cells(self, field: Field, values: Sequence[Json], group: Group) -> Cost:
-        tokens, slots = self._tokens(field, values), _slots(field, len(values), group)
-        return Cost(tokens + slots.table, tokens + slots.inline)
-
-    def _loose_tokens(self, field: Field) -> float:
-        """What the members cost that only one row has."""
-        some = sample(list(field.loose.values()), _SAMPLE)
-        tokens = sum(
-            self._census.key_tokens(key) + 1 + self._each(key, value, 1)
-            for members in some
-            for key, value in members.items()
-        )
-        return tokens * len(field.loose) / len(some) if some else 0
-
-    def _others(self, field: Field, taken: Collection[int]) -> Cost:
-        rows = zip(field.rows, field.values, strict=True)
-        return Cost.flat(self._tokens(field, [value for row, value in rows if row not in taken]))
-
-    def _tokens(self, field: Field, values: Sequence[Json]) -> float:
-        """What some of a field's values cost as they are, net of sharing."""
-        if not values:
-            return 0
-        some = sample(values, _SAMPLE)
-        if len(field.counts) == 1 and len(values) > 1:
-            return self._each(field.path[-1], values[0], len(field.values)) * len(values)
-        if NESTED.isdisjoint(field.types):
-            each = self._census.scalar_tokens(some)
-            if len(field.counts) == len(field.values) or max(each) < MIN_SHARED_TOKENS:
-                return sum(each) * len(values) / len(some)
-        key, too_few = field.path[-1] if field.path else "", 0
-        if len(field.counts) > _SHARED_IN_A_FIELD:
-            too_few = sorted(field.counts.values())[-_SHARED_IN_A_FIELD - 1]
-        counts = field.counts if str in field.types and len(values) > 1 else {}
-        tokens = sum(
-            self._each(key, value, counts.get(value, 1) if type(value) is str else 1, too_few)
-            for value in some
-        )
-        return tokens * len(values) / len(some)
-
-    def _each(self, key: Key, value: Json, copies: int, too_few: int = 0) -> float:
-        """What one value costs. With `too_few` copies or fewer, it will get no name."""
-        tokens = self._census.tokens(value)
-        if tokens < MIN_SHARED_TOKENS or "shared" not in self._rewrites:
-            return tokens
-        if type(value) is dict or type(value) is list:
-            copies = self._census.copies(value)
-        if copies <= max(too_few, 1) or not may_share(key, value):
-            return tokens
-        return each_if_shared(tokens, copies)
+        own = slots(field, len(field.others) + len(field.loose), group)
+        return Cost(table + own.table, inline + slots(field, len(field.values), group).inline)
 
 
 def _has_default(field: Field) -> bool:
@@ -322,27 +246,12 @@ def _gather(holders: dict[int, Json], census: Census) -> Group | None:
     return Group(Field((), range(len(records)), records, census), spans, keys)
 
 
-def _framing(group: Group, top: bool) -> Cost:
-    """What a group costs beyond its fields: headers and indents, or brackets."""
-    arrays = len(group.spans)
-    nested = arrays * _NESTED_TABLE_TOKENS + group.size * _INDENT_TOKENS
-    return Cost(_TABLE_TOKENS if top else nested, group.size + 2 * arrays)
-
-
 def _suits_table(group: Group, cost: Cost, top: bool) -> bool:
     possible = group.root.way is Way.SPLIT and (top or group.keys is None)
     # Records with no field in common would make a table of `...` alone.
     possible &= any(len(child.values) * 3 > group.size for child in group.root.children)
     long = group.size >= _COUNTED_ROWS * len(group.spans)
     return possible and cost.table < cost.inline * (_COUNT_IS_WORTH if long else 1)
-
-
-def _slots(field: Field, cells: int, group: Group) -> Cost:
-    """What it costs to say which field some values belong to."""
-    if not cells or not field.path:
-        return Cost.flat(0)
-    inline = inline_tokens(field, cells)
-    return Cost(min(column_tokens(field, cells, group), inline + cells), inline)
 
 
 def _settle(root: Field, templates: dict[Field, Template]) -> None:

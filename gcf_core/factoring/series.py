@@ -73,9 +73,10 @@ def _names(records: list[Json]) -> list[str]:
     """A short label that differs in every series, or else numbers."""
     labels = list(map(_labels, records))
     for path in labels[0]:
-        names = [found[path] for found in labels if path in found]
-        if len(set(names)) == len(records):
-            return names
+        if all(path in found for found in labels):
+            names = [found[path] for found in labels]
+            if len(set(names)) == len(records):
+                return names
     return [f"s{number}" for number in range(1, len(records) + 1)]
 
 

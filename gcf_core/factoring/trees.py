@@ -102,10 +102,9 @@ def _label(nodes: list[_Node]) -> Key | None:
     """The string that best names each node, and cannot be taken for the outline's own signs."""
     ranked = []
     for order, key in enumerate(nodes[0].members):
-        texts = [node.members.get(key) for node in nodes]
-        if type(key) is not str or set(map(type, texts)) != {str}:
+        if type(key) is not str or not all(type(node.members.get(key)) is str for node in nodes):
             continue
-        labels = list(map(str, texts))
+        labels = [node.members[key] for node in nodes]
         is_short = sum(map(len, labels)) <= _LONGEST_LABEL * len(labels)
         if is_short and not any(dashes(text) or text.endswith(":") for text in labels):
             ranked.append((key != "name", not is_id_key(key), -len(set(labels)), order, key))

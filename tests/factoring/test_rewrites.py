@@ -8,7 +8,7 @@ import sys
 import pytest
 from hypothesis import given
 
-from gcf_core.factoring import REWRITES, encode_factored
+from gcf_core.factoring import REWRITES, encode_factored, flatten
 from gcf_core.values import Number, dumps
 from tests.factoring.samples import Maker, round_trip
 from tests.needs import ROOT
@@ -174,6 +174,12 @@ def test_column_that_holds_tables_takes_no_pattern():
     rows = [{"id": n, "parts": f"{note} {n * 7}" if n % 3 else small_table(n)} for n in range(60)]
 
     assert "|^\n.parts [12]" in round_trip(rows)
+
+
+def test_columns_that_a_narrow_table_gives_up_come_back(monkeypatch):
+    monkeypatch.setattr(flatten, "MOST_COLUMNS", 3)
+    for seed in range(60):
+        round_trip(Maker(f"narrow{seed}").document())
 
 
 def test_same_input_gives_the_same_text_in_every_process():
