@@ -8,9 +8,9 @@ import json
 import marshal
 import re
 from collections.abc import Callable
-from contextlib import suppress
-from itertools import chain
+from itertools import chain, compress, repeat
 from math import isinf
+from operator import attrgetter, is_
 from typing import Any, NoReturn, TypeAlias
 
 from gcf_core.errors import EncodeError
@@ -138,6 +138,7 @@ def check_depth(value: Json) -> None:
 
 
 _CONTAINERS = frozenset((dict, list))
+_KINDS = _CONTAINERS | {str, int, float, bool, type(None), Number}
 
 # The json module cannot write raw digits, so a Number goes through it as a string fenced by a
 # lone surrogate, which no value that `loads` accepts can hold.
@@ -178,8 +179,33 @@ def same(a: Json, b: Json) -> bool:
 
     Python's `==` is not enough: it takes True, 1 and 1.0 for one value.
     """
-    # Equal marshal bytes prove it five times sooner, when keys are in the same order.
-    with suppress(ValueError):  # a Number cannot be marshalled
-        if marshal.dumps(a, 2) == marshal.dumps(b, 2):
-            return True
-    return fingerprint(a) == fingerprint(b)
+    return (a == b and _same_kinds([a], [b])) or fingerprint(a) == fingerprint(b)
+
+
+def _same_kinds(ours: list[Json], theirs: list[Json]) -> bool:
+    """For values that are `==`: True only if each type and each zero's sign agrees too.
+
+    It goes a level at a time, with no Python call for each value, and is several times as quick
+    as writing both.
+    """
+    while ours:
+        kinds = list(map(type, ours))
+        if kinds != list(map(type, theirs)) or not (present := set(kinds)) <= _KINDS:
+            return False
+        if float in present:
+            floats = _of_kind(float, kinds, ours, theirs)
+            if 0.0 in floats[0] and marshal.dumps(floats[0], 2) != marshal.dumps(floats[1], 2):
+                return False
+        lists = _of_kind(list, kinds, ours, theirs) if list in present else ([], [])
+        dicts = _of_kind(dict, kinds, ours, theirs) if dict in present else ([], [])
+        in_our_order = map(map, map(attrgetter("__getitem__"), dicts[1]), dicts[0])
+        ours = list(chain.from_iterable(chain(lists[0], map(dict.values, dicts[0]))))
+        theirs = list(chain.from_iterable(chain(lists[1], in_our_order)))
+    return True
+
+
+def _of_kind(
+    kind: type, kinds: list[type], ours: list[Json], theirs: list[Json]
+) -> tuple[list[Json], list[Json]]:
+    wanted = list(map(is_, kinds, repeat(kind)))
+    return list(compress(ours, wanted)), list(compress(theirs, wanted))
