@@ -20,9 +20,9 @@ def is_large(size: int, settings: Settings) -> bool:
     return size > min(_LARGE_BYTES, settings.deadline * _SLOWEST_BYTES_A_SECOND)
 
 
-def is_brief(size: int) -> bool:
+def is_brief(size: int, settings: Settings) -> bool:
     """Whether deciding takes little longer than handing the job to a thread would."""
-    return size <= _BRIEF_BYTES and vocabulary_loaded()
+    return size <= _BRIEF_BYTES and not is_large(size, settings) and vocabulary_loaded()
 
 
 def decide_here(job: Job) -> Decision:

@@ -28,6 +28,7 @@ from gcf_proxy.relay.requests import Request
 from gcf_proxy.system.lazy import lazy
 
 if TYPE_CHECKING:
+    from gcf_proxy.api.crowd import Crowd
     from gcf_proxy.api.scope import Scope
     from gcf_proxy.ledger.records import Recorder
     from gcf_proxy.relay.own_listing import OwnListing
@@ -48,9 +49,15 @@ class Relay:
     """
 
     def __init__(
-        self, scope: Scope | Callable[[], Scope], *, recorder: Recorder, session: str, server: str
+        self,
+        scope: Scope | Callable[[], Scope],
+        *,
+        recorder: Recorder,
+        session: str,
+        server: str,
+        crowd: Crowd | None = None,
     ) -> None:
-        self._given_scope = scope
+        self._given_scope, self._crowd = scope, crowd
         self._recorder, self._session = recorder, session
         self._server = server
         self._profile = Profile()
@@ -66,7 +73,8 @@ class Relay:
         from gcf_proxy.api.reporting import Reporter
         from gcf_proxy.relay.tools import ToolTraffic
 
-        return ToolTraffic(self._scope, Reporter(self._recorder, self._session), self._server)
+        reporter = Reporter(self._recorder, self._session)
+        return ToolTraffic(self._scope, reporter, self._server, self._crowd)
 
     @lazy
     def _own_listing(self) -> OwnListing:

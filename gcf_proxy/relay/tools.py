@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from gcf_core.values import Json
 from gcf_proxy.api.calls import Call
@@ -24,9 +25,15 @@ from gcf_proxy.relay.requests import Request
 from gcf_proxy.system import logs
 from gcf_proxy.tokens.tokenizer import default_tokenizer
 
+if TYPE_CHECKING:
+    from gcf_proxy.api.crowd import Crowd
+
 
 class ToolTraffic:
-    def __init__(self, scope: Scope, reporter: Reporter, server_name: str) -> None:
+    def __init__(
+        self, scope: Scope, reporter: Reporter, server_name: str, crowd: "Crowd | None"
+    ) -> None:
+        self._crowd = crowd
         self.server_name = server_name
         self._scope = scope
         self._reporter = reporter
@@ -138,11 +145,13 @@ class ToolTraffic:
         if isinstance(job, Decision):
             return send(Reply(job))
         size, forward = len(message.raw), ToClient(message.raw)
-        decide = decider(size, lambda: request.cancelled)
-        run = partial(_contained, lambda: send(self._scope.run(call, job, decide)), forward)
         # Earlier results can be of any size, and the store may be across a network.
         alone = not (call.seen or job.settings.memory == "session" or self._scope.waits_for_store)
-        if alone and is_brief(size):
+        brief = alone and is_brief(size, job.settings)
+        in_batch = self._crowd.decider() if brief and self._crowd else None
+        decide = in_batch or decider(size, lambda: request.cancelled)
+        run = partial(_contained, lambda: send(self._scope.run(call, job, decide)), forward)
+        if brief and not in_batch:
             return [Work(run, size, overtakable=True, brief=True)]
         skip = partial(send, Reply(Decision(reason="busy")))
         return [Work(run, size, overtakable=True, slow=is_large(size, job.settings), skip=skip)]

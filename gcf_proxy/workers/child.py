@@ -23,7 +23,7 @@ MAX_MEMORY = 640 << 20
 def main() -> None:
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    jobs: SimpleQueue[Job] = SimpleQueue()
+    jobs: SimpleQueue[list[Job]] = SimpleQueue()
     threading.Thread(target=_read, args=(sys.stdin.buffer, jobs), daemon=True).start()
     signal.signal(signal.SIGINT, lambda *_: deadline.expire())
     _limit_resources()
@@ -32,29 +32,33 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 50)
     _send(output, None)
     while True:
-        decision = _decide(jobs.get())
+        decisions = _decide_all(jobs.get())
         # Work that was interrupted may have left a cache or an import half done.
-        _send(output, (decision, not deadline.has_expired()))
-        del decision
+        _send(output, (decisions, not deadline.has_expired()))
+        del decisions
+
+
+def _decide_all(jobs: list[Job]) -> list[Decision]:
+    timer = threading.Timer(jobs[0].settings.deadline, _thread.interrupt_main)
+    timer.start()
+    decisions = [*map(_decide, jobs)]
+    timer.cancel()
+    timer.join()
+    late = deadline.has_expired()
+    return [Decision(reason="deadline") if late and d.result is None else d for d in decisions]
 
 
 def _decide(job: Job) -> Decision:
-    timer = threading.Timer(job.settings.deadline, _thread.interrupt_main)
-    timer.start()
     try:
-        decision = decide(job, default_tokenizer())
+        return decide(job, default_tokenizer())
     except MemoryError:
-        decision = Decision(reason="too_large")
+        return Decision(reason="too_large")
     except Exception:
         traceback.print_exc()
-        decision = Decision(reason="failed")
-    timer.cancel()
-    timer.join()
-    late = deadline.has_expired() and decision.result is None
-    return Decision(reason="deadline") if late else decision
+        return Decision(reason="failed")
 
 
-def _read(source: BinaryIO, jobs: "SimpleQueue[Job]") -> None:
+def _read(source: BinaryIO, jobs: "SimpleQueue[list[Job]]") -> None:
     try:
         while True:
             jobs.put(pickle.load(source))

@@ -26,7 +26,7 @@ class _Worker:
         self._due = time.monotonic() + _START_SECONDS
         self._stopped_for = ""
 
-    def decide(self, job: Job, cancelled: Callable[[], bool]) -> Decision:
+    def decide(self, jobs: list[Job], cancelled: Callable[[], bool]) -> list[Decision]:
         assert self.process.stdin and self.process.stdout
         ready, self.reusable, done = self.reusable, False, threading.Event()
         watchdog = threading.Thread(target=self._watch, args=(done, cancelled), daemon=True)
@@ -35,22 +35,22 @@ class _Worker:
             watchdog.start()
             if not ready:
                 pickle.load(self.process.stdout)
-            self._due = time.monotonic() + _ALLOWED * job.settings.deadline
-            pickle.dump(job, self.process.stdin, pickle.HIGHEST_PROTOCOL)
+            self._due = time.monotonic() + _ALLOWED * jobs[0].settings.deadline
+            pickle.dump(jobs, self.process.stdin, pickle.HIGHEST_PROTOCOL)
             self.process.stdin.flush()
-            reply: tuple[Decision, bool] = pickle.load(self.process.stdout)
-            decision, self.reusable = reply
+            reply: tuple[list[Decision], bool] = pickle.load(self.process.stdout)
+            decisions, self.reusable = reply
         except (OSError, EOFError, pickle.UnpicklingError):
             if not self._stopped_for:
                 logs.warning("a worker ended, so its result goes on as it came")
-            return Decision(reason=self._stopped_for or "failed")
+            return [Decision(reason=self._stopped_for or "failed")] * len(jobs)
         except RecursionError:
-            return Decision(reason="too_deep")
+            return [Decision(reason="too_deep")] * len(jobs)
         finally:
             done.set()
             watchdog.join()
             self.reusable &= not self._stopped_for
-        return decision
+        return decisions
 
     def end(self) -> None:
         self.process.kill()
@@ -75,16 +75,22 @@ class Pool:
 
     def decide(self, job: Job, arrived: float, cancelled: Callable[[], bool]) -> Decision:
         """Blocks. `arrived` is when the result came, by `time.monotonic`."""
-        give_up = arrived + _MOST_QUEUED * job.settings.deadline
+        return self.decide_all([job], arrived, cancelled)[0]
+
+    def decide_all(
+        self, jobs: list[Job], arrived: float, cancelled: Callable[[], bool]
+    ) -> list[Decision]:
+        """In one worker, and all within the first job's deadline."""
+        give_up = arrived + _MOST_QUEUED * jobs[0].settings.deadline
         while not self._places.acquire(timeout=_LOOK_SECONDS):
             if cancelled() or time.monotonic() > give_up:
-                return Decision(reason="cancelled" if cancelled() else "busy")
+                return [Decision(reason="cancelled" if cancelled() else "busy")] * len(jobs)
         try:
             if cancelled():
-                return Decision(reason="cancelled")
+                return [Decision(reason="cancelled")] * len(jobs)
             worker = self._take() or _Worker()
             try:
-                return worker.decide(job, cancelled)
+                return worker.decide(jobs, cancelled)
             finally:
                 self._put_back(worker)
         finally:

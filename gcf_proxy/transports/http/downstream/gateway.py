@@ -3,6 +3,7 @@
 Scopes keep clients apart: each session has its own, and stateless requests share their caller's.
 """
 
+import os
 import secrets
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
@@ -14,6 +15,7 @@ import anyio.to_thread
 from anyio.abc import TaskGroup
 from cachetools import LRUCache
 
+from gcf_proxy.api.crowd import Crowd
 from gcf_proxy.api.scope import Scope
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.memory.refs import HTTP_REF_LENGTH
@@ -33,6 +35,8 @@ from gcf_proxy.transports.http.routing import ToolMarks
 RETRY_SOON = {"retry-after": "1"}
 # A scope that is dropped keeps its refs, which are in the store, and learns the rest again.
 _MOST_STATELESS_SCOPES = 256
+# More could decide results faster than the event loop can carry them.
+_MOST_CROWD_WORKERS = 2
 _LISTING_SECONDS = 2
 _STOPPING = "the proxy is shutting down"
 
@@ -82,6 +86,8 @@ class Gateway:
         self._sessions: dict[str, Connection] = {}
         self._shared: dict[str, SharedServer] = {}
         self._scopes = LRUCache[str, Scope](_MOST_STATELESS_SCOPES)
+        cores = os.cpu_count() or 1
+        self._crowd = Crowd(min(cores, _MOST_CROWD_WORKERS)) if cores > 1 else None
 
     @property
     def sessions(self) -> int:
@@ -196,7 +202,8 @@ class Gateway:
         return self._scopes[name]
 
     def _relay(self, scope: Scope, session: str) -> Relay:
-        return Relay(scope, recorder=self.metrics, session=session, server=self._upstream.name)
+        name, crowd = self._upstream.name, self._crowd
+        return Relay(scope, recorder=self.metrics, session=session, server=name, crowd=crowd)
 
     def _start(self, client: Connection, opener: Opener, relay: Relay, key: str = "") -> None:
         self._connections[client] = anyio.Event()
