@@ -147,7 +147,7 @@ class Candidates:
 
     def _size_in_tokens(self) -> int:
         """From evenly spaced samples, if it is long."""
-        text = self.source if self.document.is_text else self._plain.text
+        text = self.source
         step = max(len(text) // _SAMPLES, _SAMPLE)
         sample = "".join(text[start : start + _SAMPLE] for start in range(0, len(text), step))
         return self._tokenizer.count(sample) * len(text) // max(len(sample), 1)

@@ -30,6 +30,8 @@ _MAX_UNCHANGED = 70
 # A result this small is quicker to read whole than to look up in another call's result.
 _SMALL = 500
 _LEAST_OVERVIEW, _MOST_OVERVIEW = 300, 1500
+# A model that goes on to read everything pays for both, so the overview stays a small share.
+_OVERVIEWS_TO_A_WHOLE = 6
 
 
 def decide(job: Job, tokenizer: Tokenizer) -> Decision:
@@ -103,10 +105,16 @@ class _Choice:
     def _is_large(self) -> bool:
         """Whether every whole form is over the budget or the client's limit."""
         layout, budget = self._layout, int(self._job.settings.budget)
-        if any(document.surely_exceeds(budget) for document in layout.documents):
+        if any(map(self._is_far_over, layout.documents)):
             return True
         forms = (layout.whole, layout.as_json)
         return all(self._is_over(result, budget) for result in forms)
+
+    def _is_far_over(self, document: Candidates) -> bool:
+        profile, budget = self._job.profile, int(self._job.settings.budget)
+        # A token takes at least one byte.
+        limit = profile.max_bytes or profile.max_characters or budget
+        return document.surely_exceeds(min(budget, limit))
 
     def _is_over(self, result: Result, tokens: int) -> bool:
         if not self._measures.arrives_whole(result):
@@ -130,7 +138,10 @@ class _Choice:
 
     def _overview(self, subject: Candidates, memory: Remembering) -> Iterator[Decision]:
         line = wording.overview_line(memory.ref, memory.read_tool, takes_seen=memory.takes_seen)
-        room = min(max(int(self._job.settings.budget), _LEAST_OVERVIEW), _MOST_OVERVIEW)
+        room = min(int(self._job.settings.budget), _MOST_OVERVIEW)
+        if not (subject.document.is_text or self._is_far_over(subject)):
+            room = min(room, self._tokenizer.count(subject.whole.text) // _OVERVIEWS_TO_A_WHOLE)
+        room = max(room, _LEAST_OVERVIEW)
 
         def holding(text: str) -> Result:
             return self._layout.holding(f"{text}{line}\n")
