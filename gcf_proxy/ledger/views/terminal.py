@@ -13,7 +13,7 @@ from gcf_proxy.ledger.views.words import dollars, share, visible
 
 MAX_LINES = 40
 # Left out, in this order, until the table fits the terminal.
-_SPARE_COLUMNS = ("Minified", "Client", "Delivered", "Sent")
+_SPARE_COLUMNS = ("Minified", "Client", "Delivered", "Sent", "% of shown")
 
 
 def open_console() -> Console:
