@@ -30,6 +30,8 @@ _LONGEST_PATH = 1000
 _RULE_TOKENS = 10
 _FURTHER_RULE = 0.15
 _FEW_POSITIONS = 3
+# The census prices records in a cell without their quotes. Over many, that adds up.
+_MANY_RECORDS, _WHOLE_IS_DEARER = 30, 0.08
 
 
 @dataclass(slots=True)
@@ -167,7 +169,9 @@ class Planner:
             options.append((cost, _split_must_save(field, cost), Way.SPLIT))
         if field.group:
             cost = self._group_costs[field.group] + self._prices.others(field, field.group.spans)
-            options.append((cost + slots(field, len(field.values), group), 0.0, Way.GROUP))
+            is_long = field.group.as_table and field.group.size >= _MANY_RECORDS
+            head_start = -_WHOLE_IS_DEARER * cost.table * is_long
+            options.append((cost + slots(field, len(field.values), group), head_start, Way.GROUP))
         cost, _, field.way = min(options, key=lambda option: option[0].table + option[1])
         return cost
 

@@ -13,6 +13,7 @@ from gcf_core.values import Json
 _TABLE_TOKENS = 6
 _NESTED_TABLE_TOKENS = 9  # `@0 `, `|^` and `.name [2]`
 _INDENT_TOKENS = 2
+_QUOTE_TOKENS = 1.5  # around an inline string that holds a space
 _SHARED_IN_A_FIELD = 16  # names are few, so a field can count on sharing only its commonest values
 _SAMPLE = 24
 
@@ -45,7 +46,10 @@ class Prices:
 
     def cells(self, field: Field, values: Sequence[Json], group: Group) -> Cost:
         tokens, own = self.tokens(field, values), slots(field, len(values), group)
-        return Cost(tokens + own.table, tokens + own.inline)
+        some = sample(values, 4) if str in field.types else ()
+        spaced = sum(type(value) is str and " " in value for value in some)
+        quotes = spaced and _QUOTE_TOKENS * spaced * len(values) / len(some)
+        return Cost(tokens + own.table, tokens + own.inline + quotes)
 
     def loose_tokens(self, field: Field) -> float:
         """What the members cost that only one row has."""

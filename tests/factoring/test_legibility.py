@@ -203,3 +203,13 @@ def test_corpus_keeps_to_the_limits(shared):
         assert all(len(header) <= 30 for header in columns(text))
         assert "?[" not in "".join(re.findall(r"^.*defaults for.*|^  \S+=", text, re.MULTILINE))
         assert "{[0]" not in text
+
+
+def test_many_short_lists_of_records_are_tables():
+    def item():
+        name = " ".join(RANDOM.sample(WORDS, 2))
+        return {"name": name, "quantity": RANDOM.randrange(9), "price": RANDOM.randrange(999) / 4}
+
+    rows = [{"id": n, "items": [item() for _ in range(1 + n % 4)]} for n in range(60)]
+
+    assert "\n@0 0|^\n.items [1]{name,quantity,price}\n" in round_trip(rows)
