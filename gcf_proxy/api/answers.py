@@ -7,7 +7,7 @@ from gcf_proxy.api.calls import Call
 from gcf_proxy.api.deciding import Decider
 from gcf_proxy.api.reporting import Outcome, answer_outcome
 from gcf_proxy.api.scope import Scope
-from gcf_proxy.memory.entries import Entry
+from gcf_proxy.memory.entries import Entry, Whole
 from gcf_proxy.pipeline import wording
 from gcf_proxy.pipeline.recovery import document_of, recovery_job
 from gcf_proxy.pipeline.results import Result, text_result, texts_of
@@ -33,7 +33,9 @@ class Answering:
 
     def answer(self) -> Answer:
         if self._call.refusal:
-            return self._giving(text_result(self._call.refusal, is_error=True), "lookup")
+            return self._giving(
+                text_result(self._fitted(self._call.refusal), is_error=True), "lookup"
+            )
         if self._call.recovers:
             return self._recover(self._call.recovers)
         try:
@@ -54,18 +56,30 @@ class Answering:
         if query.tool:
             if (text := self._scope.tools.full_entry(query.tool)) is None:
                 raise BadQuery(f"This server has no tool named {query.tool!r}.")
-            return self._giving(text_result(text), "lookup")
+            return self._giving(text_result(self._fitted(text)), "lookup")
         if (entry := self._scope.archive.get(query.ref)) is None:
             raise BadQuery(wording.gone(query.ref))
         if query.is_whole and self._profile.fits(texts_of(whole := self._whole(entry))):
             return self._giving(whole, "recovery", query.ref, whole=True)
-        from gcf_proxy.reads.answer import answer
-
-        document = document_of(entry.whole)
-        text = answer(query, document, self._settings, self._profile, self._tokenizer)
+        text = self._part(query, entry)
         all_of_it = query.is_whole or (query.jq or "").strip() == "."
         encoding = "recovery" if all_of_it else "read"
         return self._giving(text_result(text), encoding, query.ref, whole=all_of_it)
+
+    def _part(self, query: Query, entry: Entry) -> str:
+        from gcf_proxy.reads.answer import answer
+
+        document = document_of(entry.whole)
+        return answer(query, document, self._settings, self._profile, self._tokenizer)
+
+    def _fitted(self, text: str) -> str:
+        """A text of the proxy's own, or its first page if the client would cut it."""
+        if self._profile.fits([text]):
+            return text
+        ref = self._scope.new_ref()
+        entry = Entry(Whole.of(text, "verbatim")._replace(notation="text"), unread=True)
+        stored = self._scope.archive.add(ref, entry)
+        return self._part(parse_query({"ref": ref}), entry) if stored else text
 
     def _whole(self, entry: Entry) -> Result:
         """Its new ref vouches for nothing else."""

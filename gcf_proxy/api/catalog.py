@@ -13,6 +13,7 @@ from gcf_proxy.tools.listing import ToolEntry, has_widget
 
 # Entries of another version are under other keys, and so are simply not found.
 _VERSION = 2
+_MOST_OWN_REQUESTS = 3
 
 
 class Catalog:
@@ -24,8 +25,12 @@ class Catalog:
         self.first_names: list[str] = []
         """The tools on the first page that was ever learnt."""
         self.has_widget = False
-        self.requested = False
-        """Whether the client or the proxy has asked the server for its tools."""
+        self._own_requests = 0
+
+    def claim_request(self) -> bool:
+        """Whether the proxy may ask the server for its tools, which it tries only a few times."""
+        self._own_requests += 1
+        return not self.first_names and self._own_requests <= _MOST_OWN_REQUESTS
 
     @property
     def shown(self) -> bool:

@@ -21,9 +21,10 @@ class Seen(NamedTuple):
 
 class Whole(NamedTuple):
     """A document, written whole: as `form`, which is "json", a form of GCF, "text", or
-    "verbatim" for a text that must never get a ref line.
+    "verbatim" or "error" for a text that must never get a ref line.
 
     `digest` is of the server's own text. `notation`, `before` and `after` are the document's.
+    The text itself is kept too if it was in another notation, which may be cheaper than any form.
     """
 
     packed: bytes
@@ -33,10 +34,11 @@ class Whole(NamedTuple):
     notation: str = "json"
     before: str = ""
     after: str = ""
+    packed_source: bytes = b""
 
     @classmethod
-    def of(cls, text: str, form: str) -> "Whole":
-        return cls(zlib.compress(text.encode(errors="surrogatepass"), 1), len(text), form)
+    def of(cls, text: str, form: str, source: str = "") -> "Whole":
+        return cls(_compress(text), len(text), form, packed_source=_compress(source))
 
     @property
     def is_text(self) -> bool:
@@ -44,7 +46,11 @@ class Whole(NamedTuple):
 
     @property
     def text(self) -> str:
-        return zlib.decompress(self.packed).decode(errors="surrogatepass")
+        return _decompress(self.packed)
+
+    @property
+    def source(self) -> str:
+        return _decompress(self.packed_source)
 
 
 class Entry(NamedTuple):
@@ -68,8 +74,9 @@ class Entry(NamedTuple):
 
 
 def pack(entry: Entry) -> bytes:
-    body = b"" if entry.same_as else entry.whole.packed
-    fields = [_VERSION, zlib.crc32(body), entry.whole[1:], *entry[1:]]
+    text, *facts, source = entry.whole
+    body = b"" if entry.same_as else b"%b%b" % (text, source)
+    fields = [_VERSION, zlib.crc32(body), [len(entry.whole.packed), *facts], *entry[1:]]
     return b"%b\n%b" % (json.dumps(fields, separators=(",", ":")).encode(), body)
 
 
@@ -82,12 +89,25 @@ def unpack(data: bytes) -> Entry | None:
         # Recovery sends the text as it is, so damage to it must not go unnoticed.
         if version not in (1, _VERSION) or checksum != zlib.crc32(body):
             return None
-        whole = _whole_of_version_1(body.decode()) if version == 1 else Whole(body, *fields.pop(0))
+        whole = _whole_of_version_1(body.decode()) if version == 1 else _whole(body, fields.pop(0))
         seen, needs, steps, spent, *rest = fields
         known = tuple(Seen(str(ref), tool, call, int(length)) for ref, tool, call, length in seen)
         return Entry(whole, known, tuple(needs), int(steps), int(spent), *rest)
     except (ValueError, TypeError, IndexError):
         return None
+
+
+def _whole(body: bytes, fields: list[Any]) -> Whole:
+    size, *facts = fields
+    return Whole(body[:size], *facts)._replace(packed_source=body[size:])
+
+
+def _compress(text: str) -> bytes:
+    return zlib.compress(text.encode(errors="surrogatepass"), 1) if text else b""
+
+
+def _decompress(data: bytes) -> str:
+    return zlib.decompress(data).decode(errors="surrogatepass") if data else ""
 
 
 def _whole_of_version_1(text: str) -> Whole:

@@ -185,7 +185,8 @@ class Candidates:
 
     def _to_store(self, text: str, form: str) -> Whole:
         _, notation, before, after = self.document
-        whole = Whole.of(text, form)
+        keeps_source = form == "json" and self.document.origin
+        whole = Whole.of(text, form, self.source if keeps_source else "")
         return whole._replace(digest=self._digest, notation=notation, before=before, after=after)
 
     def _keep_decoded(self, ref: str, entry: Entry) -> None:

@@ -52,6 +52,8 @@ def decide(job: Job, tokenizer: Tokenizer) -> Decision:
 
 def _for_a_program(job: Job, tokenizer: Tokenizer) -> Decision:
     """JSON stays JSON, block for block. What the program shows a model is not ours to claim."""
+    if job.file_read:
+        return Decision(reason="file_read")
     found = detect(job.result, "bare", join=False)
     for layout in layouts(job._replace(may_drop=False), found, tokenizer):
         if Cost(texts_of(layout.as_json), tokenizer).below(Cost(texts_of(job.result), tokenizer)):
@@ -90,7 +92,8 @@ class _Choice:
         if cut and memory and self._may_overview(memory) and not arrives(self._layout.as_json):
             for decision in self._in_part(memory):
                 assert decision.entry
-                whole = decision.entry.whole._replace(form="verbatim")
+                form = "error" if self._job.result.get("isError") else "verbatim"
+                whole = decision.entry.whole._replace(form=form)
                 yield decision._replace(entry=decision.entry._replace(whole=whole))
         elif cut or not reason_to_keep(self._job):
             yield from self._as_json()
@@ -231,7 +234,10 @@ class _Choice:
             yield self._layout.decision(result, Candidate("", encoding), result)
 
     def _with_ref(self, text: str, line: str, *, exact: bool = False) -> str | None:
-        return wording.with_ref(text, line, in_middle=self._job.profile.cuts_middle, exact=exact)
+        if not self._job.profile.cuts_middle:
+            return wording.with_last_line(text, line, exact=exact)
+        lead = "\n".join(texts_of(self._layout.holding("")))
+        return wording.with_middle_line(text, line, lead, exact=exact)
 
     def _is_safe(self, result: Result) -> bool:
         return self._measures.arrives_whole(result) and self._measures.is_accepted(result)

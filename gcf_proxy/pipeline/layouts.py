@@ -99,19 +99,23 @@ class Layout(NamedTuple):
 
 
 def _merged(documents: list[Document | None], texts: list[str]) -> Document:
+    """The largest data with the rest as its prose, or where that is long, a part for each block."""
     data = {at: found for at, found in enumerate(documents) if found and not found.is_text}
     if not data:
         return Document("\n".join(texts), "text")
-    at, first = next(iter(data.items()))
-    before, after = (
-        "\n".join([*texts[:at], first.before]),
-        "\n".join([first.after, *texts[at + 1 :]]),
-    )
-    framed = first._replace(before=before, after=after)
-    if len(data) == 1 and len(before + after) <= _ASIDE and can_frame(framed):
+    at = max(data, key=lambda at: len(texts[at]))
+    before = "\n".join([*texts[:at], data[at].before])
+    after = "\n".join([data[at].after, *texts[at + 1 :]])
+    framed = data[at]._replace(before=before, after=after)
+    if len(before + after) <= _ASIDE and can_frame(framed):
         return framed
-    bare = {at: found.value for at, found in data.items() if found.is_bare}
-    return Document([bare.get(at, text) for at, text in enumerate(texts)], "blocks")
+    parts: dict[str, Json] = {}
+    for at, text in enumerate(texts):
+        name, found = f"block{at + 1}", data.get(at, Document(text))
+        parts |= {f"before_{name}": found.before} if found.before else {}
+        parts[name] = found.value
+        parts |= {f"after_{name}": found.after} if found.after else {}
+    return Document(parts, "blocks")
 
 
 def layouts(job: Job, found: Found, tokenizer: Tokenizer) -> Iterator[Layout]:

@@ -17,14 +17,16 @@ def document_of(whole: Whole) -> Document:
 
 
 def recovery_job(entry: Entry, ref: str, settings: Settings, profile: Profile) -> Job:
-    """Its own result is the text, or the data as JSON, which goes if nothing better does."""
-    document = document_of(entry.whole)
-    if not document.is_text:
-        text = f"{document.before}{dumps(document.value)}{document.after}"
-    elif profile.rejects(text := document.value):
-        document = document._replace(value=profile.acceptable(text))
-    job = Job(text_result(profile.acceptable(text)), settings._replace(budget="off"), profile)
+    """Its own result is the server's text or the data as JSON. That goes if nothing better does."""
+    whole, document = entry.whole, document_of(entry.whole)
+    if document.is_text:
+        text = profile.acceptable(document.value)
+        document = document._replace(value=text)
+    else:
+        text = whole.source or f"{document.before}{dumps(document.value)}{document.after}"
+    result = text_result(profile.acceptable(text), is_error=whole.form == "error")
+    job = Job(result, settings._replace(budget="off"), profile, document=document)
+    if whole.form in ("verbatim", "error"):
+        return job
     last = next(iter(entry.seen), Seen("", "", "", 0))
-    memory = Remembering(ref, Earlier(last.tool, last.call), repeated=True)
-    remembered = entry.whole.form != "verbatim"
-    return job._replace(memory=memory if remembered else None, document=document)
+    return job._replace(memory=Remembering(ref, Earlier(last.tool, last.call), repeated=True))

@@ -52,19 +52,25 @@ def gone(ref: str) -> str:
     )
 
 
-def with_ref(text: str, line: str, *, in_middle: bool, exact: bool = False) -> str | None:
-    """The text with its ref line: last, or where any cut of its middle takes the ref too.
+def with_last_line(text: str, line: str, *, exact: bool) -> str:
+    """Taking the line and one line break out again gives an `exact` text back."""
+    body = text if exact else text.removesuffix("\n")
+    return f"{body}\n{line}\n"
 
-    None if the text has no line break there. Taking the line and one line break out again gives
-    an `exact` text back.
+
+def with_middle_line(text: str, line: str, lead: str, *, exact: bool) -> str | None:
+    """The text with the line where any cut of the middle takes it too, if a line break is there.
+
+    `lead` is what the client shows before the text.
     """
-    if not in_middle or len(text) < _NEVER_CUT:
-        body = text if exact else text.removesuffix("\n")
-        return f"{body}\n{line}\n"
     data = text.encode(errors="surrogatepass")
-    middle = len(data) // 2
-    starts = (data.rfind(b"\n", 0, middle) + 1, data.find(b"\n", middle) + 1)
-    at = min(starts, key=lambda start: abs(start - middle))
-    if abs(at - middle) > _NEAR * len(data):
+    total = len(data) + len(lead.encode(errors="replace"))
+    if total < _NEVER_CUT:
+        return with_last_line(text, line, exact=exact)
+    middle = len(data) - total // 2
+    near = max(middle, 0)
+    starts = filter(None, (data.rfind(b"\n", 0, near) + 1, data.find(b"\n", near) + 1))
+    at = min(starts, key=lambda start: abs(start - middle), default=None)
+    if at is None or abs(at - middle) > _NEAR * total:
         return None
     return (b"%b%b\n%b" % (data[:at], line.encode(), data[at:])).decode(errors="surrogatepass")

@@ -18,17 +18,18 @@ _PROTOCOL_META = "io.modelcontextprotocol/"
 class OwnListing:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
+        self._under_way = False
         self._ids: list[str] = []
         self._params: dict[str, Json] = {}
 
     def forgo(self) -> None:
         """The client is asking."""
-        self._catalog.requested = True
+        self._under_way = True
 
     def before(self, call: Message) -> list[Action]:
-        if self._catalog.requested:
+        if self._under_way or not self._catalog.claim_request():
             return []
-        self._catalog.requested = True
+        self._under_way = True
         if VERSION_KEY in call.meta:
             meta = {k: v for k, v in call.meta.items() if k.startswith(_PROTOCOL_META)}
             self._params = {"_meta": meta}
@@ -41,6 +42,7 @@ class OwnListing:
         """The reply goes no further."""
         tools, cursor = (field(reply.body, "result", key) for key in ("tools", "nextCursor"))
         if not isinstance(tools, list):
+            self._under_way = False
             return []
         more = cursor and len(self._ids) < _MOST_PAGES
         following: list[Action] = (

@@ -290,3 +290,29 @@ def test_stateless_requests_of_one_scope_earn_a_ref_for_data_that_stays_json():
     first, second = (Script(scope=scope, listed=False).call(series) for _ in range(2))
 
     assert not ref_of(first) and ref_of(second)
+
+
+def test_ref_stands_in_the_middle_of_all_blocks_or_nowhere():
+    table = compact(parcels(150))
+    short, long = (Script(client=CODEX).call(say("Note. " * n, table)) for n in (300, 900))
+
+    shown = "\n".join(texts(short))
+
+    assert 0.45 < shown.index("# ref=") / len(shown) < 0.55
+    assert "# ref=" not in "".join(texts(long))
+
+
+def test_file_that_a_script_reads_keeps_its_layout():
+    file = say(json.dumps(DATA, indent=2) + "\n")
+
+    assert from_script(Script(client=CODEX), file, path="data.txt") == file
+
+
+def test_listing_that_fails_is_asked_for_again_but_not_for_ever():
+    script = Script(client=CLAUDE, listed=False)
+    for _ in range(5):
+        script.call(TABLE)
+        if (asked := script.server_got[-2])["method"] == "tools/list":
+            assert script.server_sends(id=asked["id"], error={"code": 1, "message": "busy"}) == []
+
+    assert [message["method"] for message in script.server_got].count("tools/list") == 3

@@ -148,14 +148,15 @@ def test_file_or_error_comes_as_it_is_unless_the_client_would_cut_it(result, arg
     script = Script(client=CODE)
     overview = script.call(result, **arguments)
     assert is_overview(overview) and overview.get("isError") == result.get("isError")
-    assert texts(script.call(None, gcf_seen=f"full:{ref_of(overview)}")) == texts(result)
+    assert script.call(None, gcf_seen=f"full:{ref_of(overview)}") == result
 
 
 @pytest.mark.parametrize(
     ("blocks", "query"),
     [
         ([compact(ROWS), "More on page 2."], ".[899].parcel_id"),
-        ([compact({"page": 1}), compact(ROWS)], ".[1][899].parcel_id"),
+        ([compact(ROWS), compact({"next": "abc"})], ".[899].parcel_id"),
+        ([f"Rows:\n{compact(ROWS)}", f"Other:\n{compact(ROWS[::-1])}"], ".block2[0].parcel_id"),
         ([log(400, seed) for seed in range(5)] + [ROWS[899]["parcel_id"]], 'split("\\n")[-1]'),
     ],
 )
@@ -203,3 +204,26 @@ def test_result_comes_whole_where_a_widget_may_be_the_caller(extensions):
     script.list(tool(), tool("map", _meta={"ui": {"resourceUri": "ui://map"}}))
 
     assert is_overview(script.call(LARGE)) == (not extensions)
+
+
+def test_small_blocks_beside_the_data_stay_whole_in_its_overview():
+    notes = [
+        compact({"total": 9000}),
+        "Only the first 900 are shown here. " * 3 + "Pass cursor=abc.",
+    ]
+
+    (text,) = texts(Script(client=CLAUDE).call(say(compact(ROWS), *notes)))
+
+    assert all(f"# > {note}\n" in text for note in notes) and "parcel_id" in text
+
+
+def test_all_of_a_table_costs_no_more_than_the_servers_own_text(tokens):
+    dice = random.Random(1)
+    rows = [",".join(str(dice.randrange(999)) for _ in range(8)) for _ in range(1400)]
+    table = "\n".join([",".join(f"measurement_{letter}" for letter in "abcdefgh"), *rows])
+    script = Script(client=CLAUDE)
+    ref = ref_of(script.call(say(table)))
+
+    whole = texts(script.call(None, gcf_seen=f"full:{ref}"))
+
+    assert tokens(*whole) <= tokens(table) and profile_of(CLAUDE).fits(whole)

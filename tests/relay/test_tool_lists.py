@@ -79,3 +79,12 @@ def test_config_and_options_add_up(tmp_path):
 
     assert (settings.listing, settings.budget) == ("brief", "off")
     assert (settings.hide, settings.only) == (("a", "c"), ("b",))
+
+
+def test_entry_that_the_client_would_cut_comes_in_pages():
+    long = {**SEARCH, "description": "Find parcels. " * 900}
+    script = Script(long, client="Visual Studio Code", listing="brief")
+
+    (page,) = texts(script.call(None, script.tools[-1]["name"], tool="search"))
+
+    assert len(page) <= 8000 and "Go on with" in page.splitlines()[-1]
