@@ -114,7 +114,7 @@ async def load(clients: list[Client], pid: int, each: int, rows: int) -> Tally:
                 elif named:
                     tally.crossed += 1
                 if len(tally.latencies) % max(1, tally.calls // 10) == 0:
-                    tally.megabytes.append(processes.megabytes(pid))
+                    tally.megabytes.append(processes.megabytes(pid, "Pss"))
 
     for client in clients:
         await client.connect()

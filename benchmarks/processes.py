@@ -10,8 +10,9 @@ _QUIET_SECONDS = 2.5
 
 
 def megabytes(pid: int, field: str = "VmRSS") -> float:
-    """`field` is a line of /proc/PID/status."""
-    lines = (line for status in _read_each(pid, "status") for line in status.splitlines())
+    """VmRSS, its peak VmHWM, or Pss, which divides each shared page among its processes."""
+    texts = _read_each(pid, "smaps_rollup" if field == "Pss" else "status")
+    lines = (line for text in texts for line in text.splitlines())
     return sum(int(line.split()[1]) for line in lines if line.startswith(f"{field}:")) / 1024
 
 
