@@ -6,10 +6,11 @@ not those of large results, so neither kind waits for the other.
 
 import time
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-from gcf_proxy.api.deciding import Decider, decide_here
+from gcf_proxy.api.deciding import decide_here
 from gcf_proxy.pipeline.jobs import Decision, Job
 from gcf_proxy.workers.pool import Pool
 
@@ -19,48 +20,72 @@ _WARM_SECONDS = 20
 _WORKERS_FAULT = ("failed", "deadline", "too_deep", "too_large")
 
 
+class Ticket:
+    """One job's place in a batch."""
+
+    def __init__(self, job: Job, dispatch: Callable[[], None]) -> None:
+        self.job = job
+        self.future = Future[Decision]()
+        # A client that goes away cannot take its job out of a batch.
+        self.future.set_running_or_notify_cancel()
+        self._dispatch = dispatch
+
+    def start(self) -> Future[Decision]:
+        """Send off all the jobs that have come so far."""
+        self._dispatch()
+        return self.future
+
+    def decide(self, job: Job) -> Decision:
+        """The worker's decision, or one made here if the worker failed or this is another job."""
+        decision = self.start().result()
+        usable = job is self.job and decision.reason not in _WORKERS_FAULT
+        return decision if usable else decide_here(job)
+
+
 class Crowd:
-    """Workers take over from `rate` results a second. Call `decider` from one thread."""
+    """Workers take over from `rate` results a second. Call `wants_next` from one thread."""
 
     def __init__(self, workers: int, rate: int = 50) -> None:
         self._workers = workers
         self._pool = Pool(workers)
         self._runners = ThreadPoolExecutor(workers, "crowd")
         self._arrivals: deque[float] = deque(maxlen=rate)
-        self._waiting: deque[tuple[Job, Future[Decision]]] = deque()
+        self._waiting: deque[Ticket] = deque()
         self._warm_until = self._next_start = float("-inf")
 
-    def decider(self) -> Decider | None:
-        """For a small result that has just come. None if it is better decided on the spot."""
+    def wants_next(self) -> bool:
+        """Note that a small result has come. False if it is better decided on the spot."""
         now, arrivals = time.monotonic(), self._arrivals
         arrivals.append(now)
         if len(arrivals) != arrivals.maxlen or now - arrivals[0] > 1:
-            return None
+            return False
         if now < self._warm_until:
-            return self._decide
+            return True
         # No result waits for a worker to start.
         if now > self._next_start:
             self._next_start = now + _WARM_SECONDS
             for _ in range(self._workers):
                 self._runners.submit(self._in_worker, [Job({"content": []})])
-        return None
+        return False
 
-    def _decide(self, job: Job) -> Decision:
-        future = Future[Decision]()
-        self._waiting.append((job, future))
-        self._runners.submit(self._run_batch)
-        decision = future.result()
-        return decide_here(job) if decision.reason in _WORKERS_FAULT else decision
+    def take(self, job: Job) -> Ticket:
+        ticket = Ticket(job, self._dispatch)
+        self._waiting.append(ticket)
+        return ticket
 
-    def _run_batch(self) -> None:
-        batch: list[tuple[Job, Future[Decision]]] = []
-        with suppress(IndexError):
-            while len(batch) < _BATCH:
-                batch.append(self._waiting.popleft())
-        if batch:
-            decisions = self._in_worker([job for job, _ in batch])
-            for (_, future), decision in zip(batch, decisions, strict=True):
-                future.set_result(decision)
+    def _dispatch(self) -> None:
+        while self._waiting:
+            batch: list[Ticket] = []
+            with suppress(IndexError):
+                while len(batch) < _BATCH:
+                    batch.append(self._waiting.popleft())
+            if batch:
+                self._runners.submit(self._run, batch)
+
+    def _run(self, batch: list[Ticket]) -> None:
+        decisions = self._in_worker([ticket.job for ticket in batch])
+        for ticket, decision in zip(batch, decisions, strict=True):
+            ticket.future.set_result(decision)
 
     def _in_worker(self, jobs: list[Job]) -> list[Decision]:
         decisions = [Decision(reason="failed")] * len(jobs)

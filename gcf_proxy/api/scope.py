@@ -70,7 +70,7 @@ class Scope:
     def run(self, call: Call, job: Job, decide: Decider) -> Reply:
         """Decide a job. This is where a fault in the pipeline is contained."""
         try:
-            epoch, job = self.deliveries.epoch, self._with_memory(call, job)
+            epoch, job = self.deliveries.epoch, self.with_memory(call, job)
             decision = self.decide_and_archive(job, decide)
         except Exception:
             logs.warning("could not rewrite a result, so it goes on as it came", exc_info=True)
@@ -84,7 +84,10 @@ class Scope:
             return decide(job._replace(memory=None))
         return decision
 
-    def _with_memory(self, call: Call, job: Job) -> Job:
+    def with_memory(self, call: Call, job: Job) -> Job:
+        """The job as it will be decided. `run` does this itself, if it has not been done."""
+        if job.memory:
+            return job
         tool, mode = self.tools.get(call), job.settings.memory
         # The model never sees what a widget fetches, so there delivery is no proof.
         if tool is None or mode == "off" or (mode == "session" and self.catalog.has_widget):

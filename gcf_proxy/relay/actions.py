@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 
 @dataclass(slots=True)
@@ -33,7 +36,7 @@ class Work:
 
     Later messages wait for it unless it is `overtakable`. It keeps about `size` bytes of input.
     What is `slow` takes turns apart from the rest. With too much work in hand, call `skip` instead.
-    What is `brief` needs no thread.
+    What is `brief` needs no thread, and nor does what `awaits` a future, once that is done.
     """
 
     run: Callable[[], list["Action"]]
@@ -42,6 +45,7 @@ class Work:
     slow: bool = False
     skip: Callable[[], list["Action"]] | None = None
     brief: bool = False
+    awaits: "Callable[[], Future[Any]] | None" = None
 
 
 Action: TypeAlias = ToClient | ToServer | Stray | Work

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gcf_core.values import Json
 from gcf_proxy.api.calls import Call
-from gcf_proxy.api.deciding import decider, is_brief, is_large
+from gcf_proxy.api.deciding import Decider, decider, is_brief, is_large
 from gcf_proxy.api.reporting import (
     Outcome,
     Reporter,
@@ -17,7 +17,7 @@ from gcf_proxy.api.reporting import (
 from gcf_proxy.api.scope import Reply, Scope
 from gcf_proxy.memory.refs import SEEN
 from gcf_proxy.pipeline.file_reads import file_read
-from gcf_proxy.pipeline.jobs import Decision
+from gcf_proxy.pipeline.jobs import Decision, Job
 from gcf_proxy.pipeline.results import Result, text_result
 from gcf_proxy.relay.actions import Action, ToClient, ToServer, Work
 from gcf_proxy.relay.messages import INVALID_PARAMS, Message, error_reply, field, write
@@ -148,13 +148,19 @@ class ToolTraffic:
         # Earlier results can be of any size, and the store may be across a network.
         alone = not (call.seen or job.settings.memory == "session" or self._scope.waits_for_store)
         brief = alone and is_brief(size, job.settings)
-        in_batch = self._crowd.decider() if brief and self._crowd else None
-        decide = in_batch or decider(size, lambda: request.cancelled)
-        run = partial(_contained, lambda: send(self._scope.run(call, job, decide)), forward)
-        if brief and not in_batch:
-            return [Work(run, size, overtakable=True, brief=True)]
+
+        def run(job: Job, decide: Decider) -> list[Action]:
+            return _contained(lambda: send(self._scope.run(call, job, decide)), forward)
+
+        if brief and self._crowd and self._crowd.wants_next():
+            ticket = self._crowd.take(self._scope.with_memory(call, job))
+            finish = partial(run, ticket.job, ticket.decide)
+            return [Work(finish, size, overtakable=True, awaits=ticket.start)]
+        decide = partial(run, job, decider(size, lambda: request.cancelled))
+        if brief:
+            return [Work(decide, size, overtakable=True, brief=True)]
         skip = partial(send, Reply(Decision(reason="busy")))
-        return [Work(run, size, overtakable=True, slow=is_large(size, job.settings), skip=skip)]
+        return [Work(decide, size, overtakable=True, slow=is_large(size, job.settings), skip=skip)]
 
     def _deliver(
         self,

@@ -1,5 +1,6 @@
 """Join a client and a server through a relay, whatever carries their messages."""
 
+import asyncio
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +12,7 @@ from anyio.abc import TaskGroup
 
 from gcf_proxy.relay import Action, Relay, Stray, ToClient, ToServer, Work
 from gcf_proxy.relay.messages import Message, parse
+from gcf_proxy.system.lazy import lazy
 
 # Past this much input in hand, results pass as they are. Each job counts for at least the second.
 MOST_JOB_BYTES = 32 << 20
@@ -62,8 +64,15 @@ class _Bridge:
         self._jobs = 0
         self._job_bytes = 0
         self._job_done = anyio.Event()
-        self._quick_turns = anyio.CapacityLimiter(_THREADS)
-        self._slow_turns = anyio.CapacityLimiter(_THREADS)
+
+    # A stateless request has a bridge of its own, which seldom needs these.
+    @lazy
+    def _quick_turns(self) -> anyio.CapacityLimiter:
+        return anyio.CapacityLimiter(_THREADS)
+
+    @lazy
+    def _slow_turns(self) -> anyio.CapacityLimiter:
+        return anyio.CapacityLimiter(_THREADS)
 
     async def run(self) -> None:
         self._tasks.start_soon(self._serve_client)
@@ -136,7 +145,11 @@ class _Bridge:
 
     async def _job(self, work: Work) -> None:
         try:
-            await self._work(work, self._slow_turns if work.slow else self._quick_turns)
+            if work.awaits:
+                await asyncio.wrap_future(work.awaits())
+                await self._perform(work.run())
+            else:
+                await self._work(work, self._slow_turns if work.slow else self._quick_turns)
         finally:
             self._jobs -= 1
             self._job_bytes -= max(work.size, LEAST_JOB_BYTES)

@@ -1,5 +1,6 @@
 """Run the service on uvicorn until a signal, then drain it."""
 
+import gc
 import hashlib
 import os
 import shutil
@@ -49,6 +50,8 @@ def run_service(
             gateway = Gateway(upstream, settings, limits, store, metrics, tasks)
             await _serve(gateway, access, listener)
 
+    # What imports made stays to the end, and each full collection would go through it again.
+    gc.freeze()
     with listener, closing(metrics):
         anyio.run(main)
 
