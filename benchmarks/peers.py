@@ -133,6 +133,7 @@ def speed(proxies: dict[str, list[str]]) -> Figures:
     texts = [table(rows, seed) for rows, calls in LOADS.values() if rows for seed in range(calls)]
     with ExitStack() as stack:
         clients = {n: stack.enter_context(session(c, ["t"], texts)) for n, c in commands.items()}
+        processes.settle(*(clients[name].process.pid for name in proxies))
         figures = {name: {"idle MB": clients[name].megabytes("VmRSS")} for name in proxies}
         for load, (rows, calls) in LOADS.items():
             for call in range(calls):

@@ -23,6 +23,7 @@ _LINE_END = re.compile(r"\n(?= *+[^\s/])")
 # apostrophe, or a letter to a digit. So the counts of chunks cut there add up to that of the whole.
 _MARKS = r"\t-\r -&(-/:-@\[-`{-~\u2000-\u206f\u3000-\u3003\uff01-\uff0f\uff1a-\uff20"
 _TOKEN_END = re.compile(rf"[^\W_][{_MARKS}]|[A-Za-z][0-9]|{_LINE_END.pattern}")
+_WORD_THEN_QUOTE = re.compile(r'"(?<=[^\W_]")')
 # Every string of up to three digits is one token, and no other token has a digit.
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
@@ -59,21 +60,26 @@ class ExactTokenizer(Tokenizer):
     exact = True
 
     def count(self, text: str) -> int:
-        """Lines that differ only in their digits cost the same, so they are counted once."""
+        """Parts that differ only in their digits cost the same, so they are counted once.
+
+        The parts of JSON are its keys and strings, and those of other text its lines.
+        """
         if len(text) < _WORTH_GROUPING:
             return _count(text)
         zeroed = (
             text.encode(errors="surrogatepass").translate(_ZEROS).decode(errors="surrogatepass")
         )
-        first, *lines = _LINE_END.split(zeroed)
-        if not lines:
+        like_json = text.count('":') * 2 > text.count("\n")
+        cut, head, tail = (_WORD_THEN_QUOTE, '"', "") if like_json else (_LINE_END, "", "\n")
+        first, *parts = cut.split(zeroed)
+        if not parts:
             return _count(text)
-        last = lines.pop()
+        last = parts.pop()
         by_times = defaultdict(list)
-        for line, times in Counter(lines).items():
-            by_times[times].append(line)
-        repeated = (times * _count("\n".join([*group, ""])) for times, group in by_times.items())
-        return _count(f"{first}\n") + sum(repeated) + _count(last)
+        for part, times in Counter(parts).items():
+            by_times[times].append(head + part + tail)
+        repeated = (times * _count("".join(group)) for times, group in by_times.items())
+        return _count(first + tail) + sum(repeated) + _count(head + last)
 
 
 class CountingOnce(Tokenizer):

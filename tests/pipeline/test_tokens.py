@@ -46,7 +46,7 @@ def test_digits_are_tokenised_as_the_counter_assumes(tokens):
     assert {tokens(f"{n:0{width}}") for width in (1, 2, 3) for n in range(10**width)} == {1}
 
 
-@given(st.lists(awkward, min_size=1, max_size=5), st.sampled_from(["\n", "a,", ""]))
+@given(st.lists(awkward, min_size=1, max_size=5), st.sampled_from(["\n", "a,", "", '":', '7":']))
 def test_counting_in_chunks_and_by_line_shape_is_exact(tokens, lines, end):
     unit = "".join(line + end for line in lines)
     text = lines[0] + unit * (10_000 // max(len(unit), 1)) + lines[-1]
