@@ -2,8 +2,10 @@
 
 import json
 import re
+import time
 
 SERVER = "shop"
+_MOST_SEARCHES = 30
 
 
 def _text(content):
@@ -143,8 +145,10 @@ class Messages(Api):
         return super().aside(path, request)
 
     def search(self, request, turn):
-        if turn > 1:
+        if turn > _MOST_SEARCHES or any(f"__{SERVER}__" in name for name in self.tools(request)):
             return None
+        # Claude Code goes on without a server that is slow to start, and adds its tools later.
+        time.sleep(turn > 1)
         names = sorted(set(re.findall(rf"mcp__{SERVER}__\w+", json.dumps(request))))
         return self._use("ToolSearch", {"query": f"select:{','.join(names)}"}, turn)
 

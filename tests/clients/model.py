@@ -31,10 +31,10 @@ class Model:
             return self.api.aside(path, request)
         self.requests.append(request)
         turn = len(self.requests)
-        if search := self.api.search(request, turn):
+        started = self._script.gi_suspended
+        if not started and (search := self.api.search(request, turn)):
             return search
         try:
-            started = self._script.gi_suspended
             call = self._script.send(self.api.shown(request) if started else None)
             return self.api.call(request, call, turn)
         except StopIteration:

@@ -156,7 +156,7 @@ def _polled_log(count, seed):
 SINGLE = {**_both_forms(), **_text_only(), "postgres": _postgres()}
 POLLED = {
     "poll": series(_polled(table(60, 20)), annotations={"readOnlyHint": True}),
-    "write": series(_polled(table(60, 21)), annotations={"readOnlyHint": False}),
+    "update": series(_polled(table(60, 21)), annotations={"readOnlyHint": False}),
     "log": _polled_log(120, 22),
 }
 LARGE = {"large_poll": series(_polled(table(600, 23))[:3]), "large_log": _polled_log(1500, 24)}

@@ -41,12 +41,12 @@ def test_repeat_costs_only_what_changed_and_says_that_a_write_ran(toured, tokens
     # LangChain starts a new proxy for each call, and pydantic-ai's strict tools take no gcf_seen.
     remembers = client not in (LANGCHAIN, PYDANTIC_AI)
 
-    for name in ("poll", "write"):
+    for name in ("poll", "update"):
         first, *later = (proxied.shown[name, n].text for n in range(4))
         assert ("unchanged=true" in later[0]) == remembers
         for text in later:
             assert (tokens(text) < 0.2 * tokens(first)) == remembers
-            assert ("The tool ran." in text) == (remembers and name == "write")
+            assert ("The tool ran." in text) == (remembers and name == "update")
 
 
 @pytest.mark.parametrize("client", CODING)
