@@ -3,13 +3,16 @@
 from contextlib import suppress
 from functools import lru_cache
 
-from gcf_core.errors import EncodeError
-from gcf_core.values import Json, dumps, loads
+from gcf_core.errors import DecodeError, EncodeError
+from gcf_core.generic import encode_generic
+from gcf_core.reading import decode_generic
+from gcf_core.values import Json, dumps, loads, same
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.pipeline.candidates import Candidates
 from gcf_proxy.pipeline.detect.notations import read_document
+from gcf_proxy.pipeline.detect.wide_numbers import legend, with_numbers
 from gcf_proxy.pipeline.document import Document
-from gcf_proxy.pipeline.framing import frame, quoted
+from gcf_proxy.pipeline.framing import frame, quoted, with_tags
 from gcf_proxy.pipeline.profiles import Profile
 from gcf_proxy.reads import sandbox
 from gcf_proxy.reads.grep import grep_data, grep_lines
@@ -18,7 +21,7 @@ from gcf_proxy.reads.query import BadQuery, Query
 from gcf_proxy.reads.replies import Replies, is_repeated_whole, one_line
 from gcf_proxy.tokens.tokenizer import Tokenizer
 
-# In characters of JSON. Below this, factoring saves less than it costs to read.
+# In characters of JSON. Below this, factoring and constants save less than they cost to read.
 _SMALL = 4_000
 # A text with a line this long is searched as data, if it holds any.
 _HUGE_LINE = 5_000
@@ -29,24 +32,27 @@ def answer(
     query: Query, document: Document, settings: Settings, profile: Profile, tokenizer: Tokenizer
 ) -> str:
     """The reply's text, which fits the client. Raises `BadQuery`. May block for some seconds."""
-    replies = Replies(query, profile, tokenizer).within(document)
+    replies = Replies(query, profile, tokenizer)
     if document.is_text and (query.jq or (query.grep and _is_minified(document.value))):
         with suppress(EncodeError):
             data = read_document(document.value, "all")
             if data and (query.jq or _holds_all(data)):
-                document, replies = data, replies.within(data)
+                document, replies = data, replies.within(document)
+    replies = replies.within(with_tags(document))
     if query.jq:
-        return _jq(document.value, settings, replies)
+        return _jq(with_numbers(document), settings, replies)
     is_text = isinstance(document.value, str)
     if query.grep and is_text:
         return grep_lines(lines_of(document.value), replies)
     if query.grep:
-        return grep_data(document.value, replies)
+        return grep_data(with_numbers(document), replies)
     text = document.value if is_text else _encoded(dumps(document.value), settings, tokenizer)
     lines = lines_of(text)
     if not _holds_all(document):
         lines = [*quoted(document.before), *lines, *quoted(document.after)]
-    return page(lines, replies, "" if is_text else " of the encoded result")
+    wide = legend(document)
+    of = " of the encoded result" + f" ({wide})" * bool(wide)
+    return page(lines, replies, "" if is_text else of)
 
 
 def _is_minified(text: str) -> bool:
@@ -70,7 +76,7 @@ def _jq(value: Json, settings: Settings, replies: Replies) -> str:
     try:
         result = loads(text)
     except EncodeError:
-        # Too deep for GCF, or with too long an integer: it goes as the JSON that it is.
+        # Too deep for GCF, or with a wide number: it goes as the JSON that it is.
         return _from_text(text, replies.text([text]), replies)
     if isinstance(result, str):
         # In quotes it cannot be mistaken for anything else, but escapes cost tokens and effort.
@@ -111,7 +117,10 @@ def _complete(
     comments = [f"# {hint}" for hint in hints]
     if not encoded.startswith("GCF "):
         try:
-            encoded = _candidates(value, encoded, settings, replies.tokenizer).forced().text
+            encoded = (
+                _spelled_out(value, encoded, settings)
+                or Candidates(Document(value), encoded, settings, replies.tokenizer).forced().text
+            )
         except EncodeError:
             return replies.text([encoded, *comments])
     prose = Document(value, before=replies.before, after=replies.after)
@@ -122,14 +131,22 @@ def _complete(
 def _encoded(minified: str, settings: Settings, tokenizer: Tokenizer) -> str:
     """Kept, since the next page is of the same text."""
     try:
-        return _candidates(loads(minified), minified, settings, tokenizer).whole.text
+        value = loads(minified)
+        if text := _spelled_out(value, minified, settings):
+            return min(minified, text, key=tokenizer.count)
+        return Candidates(Document(value), minified, settings, tokenizer).whole.text
     except EncodeError:
         return minified
 
 
-def _candidates(value: Json, minified: str, settings: Settings, tokenizer: Tokenizer) -> Candidates:
-    settings = settings._replace(plain=settings.plain or len(minified) < _SMALL)
-    return Candidates(Document(value), minified, settings, tokenizer)
+def _spelled_out(value: Json, minified: str, settings: Settings) -> str | None:
+    """A small value as GCF with every cell in its row, if that decodes to it."""
+    if len(minified) >= _SMALL:
+        return None
+    text = encode_generic(value, flatten=settings.flatten, constants=False, as_written=True)
+    with suppress(DecodeError):
+        return text if same(decode_generic(text, exact=True), value) else None
+    return None
 
 
 def _clean(text: str) -> str:

@@ -11,9 +11,13 @@ from gcf_proxy.reads.query import BadQuery, Span
 from gcf_proxy.reads.replies import Replies, one_line
 
 _MAX_TOKENS = 2_500
+# The search stops counting the matches in one line near here.
+_COUNTED_MATCHES = 500
 # In characters: how much is shown of a long line, of a long value, and of a record as context.
 _LINE, _VALUE, _RECORD = 300, 200, 800
 _MAX_PATH = 300
+# A long line or value with several matches is shown in narrower excerpts.
+_EXCERPT, _MAX_EXCERPTS = 120, 8
 
 
 def grep_lines(lines: list[str], replies: Replies) -> str:
@@ -23,7 +27,7 @@ def grep_lines(lines: list[str], replies: Replies) -> str:
     report = _search(replies, dumps(lines[start:end]), in_lines=True)
     scope = f"lines {span.first}-{end} of {len(lines)}" if end - start < len(lines) else ""
     head = f"{_count(report)} in {scope or _plural(len(lines), 'line')}"
-    hits = [(start + number, column) for number, column in report["hits"]]
+    hits = [(start + number, columns) for number, columns in report["hits"]]
     if not hits:
         return f"# {head}"
     columns, under = dict(hits), places(lines, {number for number, _ in hits})
@@ -31,7 +35,7 @@ def grep_lines(lines: list[str], replies: Replies) -> str:
     def reply(count: int, context: int) -> str:
         body, shown, place = [], -1, ""
         stop = hits[count][0] if count < len(hits) else len(lines)
-        for (hit, _), (following, _) in zip(hits[:count], [*hits[1:], (stop, 0)], strict=False):
+        for (hit, _), (following, _) in zip(hits[:count], [*hits[1:], (stop, [])], strict=False):
             first = max(hit - context, shown + 1)
             if under[hit] != place:
                 place = under[hit]
@@ -41,7 +45,8 @@ def grep_lines(lines: list[str], replies: Replies) -> str:
             shown = min(hit + context, following - 1)
             for number in range(first, shown + 1):
                 mark = ":" if number == hit else "-"
-                body.append(f"{number + 1}{mark}{_around(lines[number], columns.get(number, 0))}")
+                excerpts = _excerpts(lines[number], columns.get(number, [0]), _LINE)
+                body.append(f"{number + 1}{mark}{excerpts}")
         if count == report["total"]:
             return replies.text(body, head=head)
         foot = replies.go_on(Span(hits[count - 1][0] + 2, span.last))
@@ -75,10 +80,10 @@ def _rows(root: Json, hits: list[list[Any]], context: int) -> Iterator[str]:
     """Context is the lines around a hit in a text of several, or else the hit's neighbours."""
     record: Path = ()
     parent: Path | None = None
-    for path, line, column in hits:
+    for path, line, columns in hits:
         values = along(root, path)
         inside, name = record_of(root, path)
-        row = f"{_around(jq_path(path), 0, _MAX_PATH)}{_value(values[-1], line, column, context)}"
+        row = f"{_around(jq_path(path), 0, _MAX_PATH)}{_value(values[-1], line, columns, context)}"
         names = [name] if inside != record else []
         if len(path) > len(inside) + 1 and isinstance(path[-2], int) and not context:
             names.append(name_of(values[-2]))
@@ -90,14 +95,14 @@ def _rows(root: Json, hits: list[list[Any]], context: int) -> Iterator[str]:
             yield f"  in {_neighbours(values[-2], path[-1], context)}"
 
 
-def _value(value: Json, line: int | None, column: int, context: int) -> str:
+def _value(value: Json, line: int | None, columns: list[int], context: int) -> str:
     if not isinstance(value, str):
         return f" = {_around(dumps(value), 0, _VALUE)}"
     if line is None or not _has_lines(value):
-        return f" = {dumps(_around(value, column, _VALUE))}"
+        return f" = {dumps(_excerpts(value, columns, _VALUE))}"
     lines = value.split("\n", line + context + 1)
     near = range(max(line - context, 0), min(line + context + 1, len(lines)))
-    text = "\n".join(_around(lines[at], column if at == line else 0, _VALUE) for at in near)
+    text = "\n".join(_excerpts(lines[at], columns if at == line else [0], _VALUE) for at in near)
     return f" line {line + 1}: {dumps(text)}"
 
 
@@ -131,11 +136,29 @@ def _fullest(reply: Callable[[int, int], str], hits: int, replies: Replies) -> s
 
 def _count(report: dict[str, Any]) -> str:
     count = _plural(report["total"], "hit") if report["total"] else "No hits"
+    matches = [len(hit[-1]) for hit in report["hits"]]
+    if sum(matches) > report["total"]:
+        is_all = len(matches) == report["total"] and max(matches) < _COUNTED_MATCHES
+        count += f" with {'' if is_all else 'at least '}{sum(matches)} matches"
     return f"No exact hits; {report['loosely']}, {count}" if report["loosely"] else count
 
 
 def _plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _excerpts(text: str, columns: list[int], width: int) -> str:
+    """The text around each match, and where any that have no room start."""
+    if len(text) <= width or columns[-1] - columns[0] < width // 2:
+        return _around(text, columns[0], width)
+    parts: list[str] = []
+    while columns and len(parts) < _MAX_EXCERPTS:
+        parts.append(_around(text, columns[0], _EXCERPT))
+        seen = columns[0] + _EXCERPT // 2
+        columns = [column for column in columns if column >= seen]
+    if columns:
+        parts.append(f"[more matches from character {columns[0] + 1}]")
+    return " ".join(parts)
 
 
 def _around(text: str, column: int, width: int = _LINE) -> str:

@@ -95,7 +95,7 @@ def test_any_text_fits_and_numbers_its_lines_truly(parts, cap):
     text = of_text(lines, cap)
 
     assert estimate_tokens(text) <= cap
-    assert f"Text of {len(lines)} line" in text
+    assert f"Text of {len(lines) - (lines[-1] == '')} line" in text
     assert not any(line.startswith("#") for line in text.splitlines()[1:])
     for number, shown in re.findall(r"^(\d+): ([^\\\n]*)$", text, re.MULTILINE):
         assert shown.strip() in lines[int(number) - 1]
@@ -115,7 +115,7 @@ def test_no_field_is_hidden_silently_and_counts_are_true(seed):
     assert ".rows[]: 60 records" in text
     held = Counter(key for row in rows for key in row)
     named = set(re.findall(r"f\d+x", text))
-    assert len(named) + sum(map(int, re.findall(r" \+(\d+)", text))) == len(held)
+    assert len(named) + sum(map(int, re.findall(r"(\d+) (?:more|field)", text))) == len(held)
     presence = {key: int(n) for key, n in re.findall(r"(f\d+x)(?:: )?\(in (\d+)", text)}
     assert presence == {key: held[key] for key in named if held[key] < 60}
     for key, line in re.findall(r"\.(f\d+x): (.*)", text):
@@ -138,7 +138,43 @@ def test_records_get_counts_constants_rare_fields_and_a_table():
         '29 "Fault 29" open',
     ):
         assert line in text.split("\n")
-    assert "pull_request(in 1)" in text
+    assert '7 "Fault 7" open (has pull_request)' in text
+
+
+def test_one_or_two_exceptions_are_named():
+    rows = [{**row, "tries": [{"exit": 0}]} for row in issues(300)]
+    rows[41]["tries"].append({"exit": 9})
+    text = of(rows)
+
+    assert "  .tries[].exit: 0 ×300, 9 ×1 (number=41)\n" in text
+    assert "  .pull_request: (in 1 of 300: number=7) object\n" in text
+
+
+def test_a_crowded_envelope_tells_what_it_is_before_its_settings():
+    flags = {f"setting{n}": [0, False, ""][n % 3] for n in range(50)}
+    about = {"name": "Births by county and year", "engine": {"kind": "db", "version": "3.8.18"}}
+    text = of({"view": flags | about, "rows": issues(300)}, 500)
+
+    assert "Births by county and year" in text and "3.8.18" in text
+
+
+def test_kinds_of_mixed_records_are_counted_in_little_room():
+    rows = [{"type": f"k{n % 12}", f"k{n % 12}": {f"a{n}": n, "b": 1}} for n in range(240)]
+
+    assert '  .type: "k0" ×20, ' in of(rows, 220)
+
+
+def test_wide_numbers_are_described_as_the_server_wrote_them():
+    rows = [{"hash": f"{2**64 + n}n"} for n in range(300)]
+
+    assert f".hash: {2**64} to {2**64 + 299}\n" in of(rows, notation="wide-json")
+
+
+def test_untrusted_tags_of_a_text_enclose_its_outline():
+    text = of_text(["Beware.", "<untrusted-1>", *["# A", "words"] * 400, "</untrusted-1>"])
+
+    assert text.startswith(f"{TITLE}\n# > Beware.\n# > <untrusted-1>\nText of 803 lines")
+    assert text.endswith("\n# > </untrusted-1>\n")
 
 
 @pytest.mark.parametrize(
@@ -171,7 +207,10 @@ def tree(depth):
         ([tree(4), tree(4)], ".[] | recurse(.children[]?): 242 records in a tree, 2 at the top"),
         ({"a b": [{"c": issues()}]}, '."a b"[0].c[]: 30 records'),
         ([{"tags": ["a", "b"]}, {"tags": None}] * 200, '  .tags[]?: "a" ×200, "b" ×200'),
-        ({"body": "# One\n" + "text\n" * 900 + "## Two"}, "  902: ## Two"),
+        (
+            {"body": "# One\n" + "text\n" * 900 + "## Two"},
+            "  902: ## Two\n  Read its lines with jq .body",
+        ),
     ],
 )
 def test_each_shape_gives_the_path_to_query(value, told):
@@ -226,7 +265,9 @@ def test_a_diff_lists_its_files():
             ["1 INFO up"] * 90 + ["2 ERROR down"] * 2,
             "INFO ×90, ERROR ×2\ne.g. 91: 2 ERROR down\n1:",
         ),
-        (json.dumps(issues(), indent=1).split("\n"), "JSON text of 185 lines\n.[]: 30 records"),
+        (json.dumps(issues(), indent=1).split("\n"), "185 lines, which jq reads as json:\n.[]"),
+        ([*map(json.dumps, issues()), ""], "30 lines, which jq reads as jsonl:\n.[]: 30 records"),
+        (["id,name", *(f"{n},n{n}" for n in range(40))], "as csv:\n.[]: 40 records"),
     ],
 )
 def test_a_text_is_outlined_by_its_kind(lines, told):

@@ -57,6 +57,24 @@ def test_data_gives_paths_values_and_records(arguments, hit):
     assert ask(SHOP, **arguments) == f"# 1 hit\n{hit}"
 
 
+@pytest.mark.parametrize("wrap", [lambda line: text([line]), lambda line: Document({"a": line})])
+def test_each_match_in_a_long_line_is_counted_and_shown(wrap):
+    reply = ask(wrap("".join(f"{'x ' * 300}needle{n}" for n in range(10))), grep="needle")
+
+    assert reply.startswith("# 1 hit with 10 matches")
+    assert all(f"needle{n}" in reply for n in range(8))
+    assert "[more matches from character 5457]" in reply
+
+
+def test_untrusted_tags_of_a_text_enclose_its_parts():
+    page = text(["<untrusted-1>", *(f"word {n}" for n in range(900)), "</untrusted-1>"])
+
+    for reply in (ask(page, grep="word 77$"), ask(page, lines="79")):
+        _, opening, *_, part, closing = reply.split("\n")
+        assert (opening, closing) == ("# > <untrusted-1>", "# > </untrusted-1>")
+        assert part.endswith("word 77")
+
+
 def test_minified_json_in_a_text_is_searched_as_data():
     rows = text([dumps([{"id": i, "a b": f"v{i}"} for i in range(900)])])
 

@@ -117,3 +117,17 @@ def test_a_client_that_takes_only_objects_gets_no_bare_array():
 )
 def test_yaml_and_json_lines_are_queried_as_data(lines, jq):
     assert ask(text(lines), jq=jq) == "[0.50,1.50,2.50]"
+
+
+def test_a_small_reply_has_every_cell_in_its_row():
+    rows = Document([{"year": 2009, "month": month, "rate": month + 5} for month in range(12)])
+
+    assert "{year,month,rate}\n2009|0|5\n" in ask(rows, jq=".")
+
+
+def test_wide_numbers_are_numbers_to_a_query_and_explained_in_gcf():
+    rows = Document([5, f"{2**64}n", "number(NaN)"], "wide-json")
+
+    assert ask(rows, jq=f"[.[1] > {2**64 - 1}, .[1:]]") == f"[true,[{2**64},NaN]]"
+    assert ask(rows, grep="^184") == f"# 1 hit\n.[1] = {2**64}"
+    assert "123n means 123, number(x) means x" in ask(rows)

@@ -10,11 +10,14 @@ from collections.abc import Callable
 from functools import partial
 
 from gcf_core.errors import EncodeError
-from gcf_core.values import Json, dumps, exact_float, exact_int, loads
+from gcf_core.values import Json, Number, dumps, exact_float, exact_int, loads
+from gcf_proxy.pipeline.document import Document
 
 WIDE_CODES = ("non_finite", "out_of_range")
 
 _STAND_IN = re.compile(r"n(?:(?<=\d{19}n)|umber\((?:NaN|-?Infinity|[-+\d.eE]{5,}+)\))")
+# A longer integer is more than Python will convert.
+_WHOLE_STAND_IN = re.compile(r"(-?\d{19,4000})n|number\((NaN|-?Infinity|[-+\d.eE]{5,})\)")
 # An escape of a letter, digit or sign could spell a stand-in unseen.
 _ESCAPE = re.compile(r"(?i)\\(?:x|u00|u000000)(?:2[89bde]|3\d|[4-7][\da-f])")
 
@@ -43,6 +46,31 @@ def refuse_ambiguous(source: str, value: Json) -> None:
     """Raises `EncodeError` if a stand-in in the value may be a string of the source's own."""
     if (_STAND_IN.search(source) or _ESCAPE.search(source)) and _STAND_IN.search(dumps(value)):
         raise EncodeError("ambiguous_number", "a string looks like a number's stand-in")
+
+
+def legend(document: Document) -> str:
+    """How to read the stand-ins that the document has, or "" if it has none."""
+    # In JSON itself, alone or as blocks, such a string is the server's own.
+    if document.origin in (None, "text", "blocks"):
+        return ""
+    found = set(_STAND_IN.findall(dumps(document.value)))
+    return ", ".join(
+        ["123n means 123"] * ("n" in found) + ["number(x) means x"] * bool(found - {"n"})
+    )
+
+
+def with_numbers(document: Document) -> Json:
+    """The value with its wide numbers as the server wrote them, for all that is not GCF."""
+    return _restored(document.value) if legend(document) else document.value
+
+
+def _restored(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _restored(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_restored, value))
+    found = isinstance(value, str) and _WHOLE_STAND_IN.fullmatch(value)
+    return Number(found[1] or found[2]) if found else value
 
 
 def _stand_in(number: str) -> str:

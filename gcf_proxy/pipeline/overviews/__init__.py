@@ -7,9 +7,11 @@ line of the proxy's own.
 from collections.abc import Callable
 from contextlib import suppress
 
-from gcf_core.values import loads
+from gcf_core.errors import EncodeError
+from gcf_proxy.pipeline.detect.notations import read_document
+from gcf_proxy.pipeline.detect.wide_numbers import with_numbers
 from gcf_proxy.pipeline.document import Document
-from gcf_proxy.pipeline.framing import quoted
+from gcf_proxy.pipeline.framing import quoted, with_tags
 from gcf_proxy.pipeline.overviews.data import DataSummary
 from gcf_proxy.pipeline.overviews.text import TextSummary
 from gcf_proxy.pipeline.overviews.words import Summary, cost, counted, escaped
@@ -19,6 +21,8 @@ _FEWEST_TOKENS = 260
 # A task costs the overview and a read, which together should stay within a tenth of the result.
 _SHARE = 1 / 14
 _PROSE_SHARE = 0.7
+# In characters. A text with more prose than this around its data is outlined as a text.
+_MOST_PROSE = 800
 # After a draft that does not fit, the next gets this share of its size.
 _SHRINKING = (0.85, 0.7, 0.6, 0.6, 0.6, 0, 0)
 
@@ -26,7 +30,7 @@ _SHRINKING = (0.85, 0.7, 0.6, 0.6, 0.6, 0, 0)
 def overview(document: Document, tokens: int, fits: Callable[[str], bool]) -> str | None:
     """The richest overview that `fits` of a result of about `tokens`, or None if none does."""
     title = f"# Overview of a result of about {tokens:,} tokens, not the whole."
-    summary = _summary(document)
+    document, summary = _summary(document)
     wanted = max(int(tokens * _SHARE), _FEWEST_TOKENS)
     room, refused = _MOST_TOKENS, ""
     for share in _SHRINKING:
@@ -39,16 +43,27 @@ def overview(document: Document, tokens: int, fits: Callable[[str], bool]) -> st
     return None
 
 
-def _summary(document: Document) -> Summary:
+def _summary(document: Document) -> tuple[Document, Summary]:
+    """The summary, and the document whose prose goes around it."""
     if not document.is_text:
-        return DataSummary(document.value).lines
+        return document, DataSummary(with_numbers(document)).lines
     text = document.value.removeprefix("\ufeff")
-    if text.lstrip().startswith(("{", "[")):
-        with suppress(ValueError):
-            data = DataSummary(loads(text))
-            size = "JSON text of " + counted(text.count("\n") + 1, "line")
-            return lambda room: [size, *data.lines(room - cost(size))]
-    return TextSummary(text).lines
+    data = _data_in(text)
+    if data is None:
+        return with_tags(document), TextSummary(text).lines
+    summary = DataSummary(with_numbers(data))
+    count = counted(text.removesuffix("\n").count("\n") + 1, "line")
+    size = f"Text of {count}, which jq reads as {data.notation}:"
+    return data, lambda room: [size, *summary.lines(room - cost(size))]
+
+
+def _data_in(text: str) -> Document | None:
+    """What a jq read of the text runs on, if that is nearly all of it."""
+    with suppress(EncodeError):
+        data = read_document(text, "all")
+        if data and data.notation != "parts" and len(data.before + data.after) <= _MOST_PROSE:
+            return data
+    return None
 
 
 def _prose(document: Document, room: int) -> tuple[list[str], list[str]]:

@@ -11,7 +11,8 @@ from math import log2
 from gcf_core.values import Json
 from gcf_proxy.pipeline.overviews.facts import Fact, emptiness, fact, heading, is_link, is_noise
 from gcf_proxy.pipeline.overviews.fields import Field, gather
-from gcf_proxy.pipeline.overviews.page import HINT, Offer, Page
+from gcf_proxy.pipeline.overviews.page import Offer, Page
+from gcf_proxy.pipeline.overviews.rarities import Rarities, presence
 from gcf_proxy.pipeline.overviews.tables import is_status, last_word
 from gcf_proxy.pipeline.overviews.words import cost, literal
 
@@ -19,7 +20,9 @@ _RANKS = {"counts": 1.3, "range": 1.7, "example": 2.2, "sizes": 2.8, "constant":
 _TABLE_RANK = 1.9
 # What ranks later is not worth a line, even where there is room.
 _LAST_RANK = 4.6
-_ENVELOPE_TOKENS = 250
+# With no more fields than this, every one is worth a line.
+_FEW_FIELDS = 40
+_ENVELOPE_TOKENS = 300
 _TABLE_SHARE = 0.58
 # The most characters of an envelope's value that are shown whole.
 _WHOLE_OBJECT, _WHOLE_VALUE, _WHOLE_NOTICE = 200, 600, 1500
@@ -28,6 +31,9 @@ _NOTICE = re.compile(
     re.IGNORECASE,
 )
 _LINKS_AND_IDS = ("id", "sha", "uuid", "html_url", "web_url")
+# Last words of a field's name: what a thing is or how it failed, and what it is called.
+_TELLING = ("version", "release", "image", "code", "error", "errors", "exception", "warnings")
+_NAMING = ("id", "name", "title", "description", "summary", "message", "status", "state")
 
 
 class DataSummary:
@@ -41,7 +47,7 @@ class DataSummary:
 
     def lines(self, room: int) -> list[str]:
         page = Page(self._fields[0])
-        left = room - cost(HINT)
+        left = room
         for offer in self._offers:
             if left < 2:
                 break
@@ -75,22 +81,46 @@ class DataSummary:
                 yield Offer(rank - 0.1 * member.is_partial, "name", member)
 
     def _records(self) -> Iterator[Offer]:
-        said = set()
+        said: set[str] = set()
+        rarities = {each: Rarities(each) for each in self._fields if each is each.records}
         for field in self._fields:
             distance = self._distance(field)
             if field is field.records:
                 rank = distance - 1 + (cost(field.path()) / 10 if distance else 0)
                 yield Offer(rank, "line", field, heading(field))
                 yield Offer(_TABLE_RANK + distance, "table", field)
-            elif field.records and distance < 7 and not emptiness(field) and (found := fact(field)):
-                presence = f"(in {len(field.values)} of {field.holders}) " * field.is_partial
-                price = 0 if is_status(field) else cost(found.text) / 40
-                rank = _rank(field, found) + 0.6 * distance + price
-                # A field that mirrors another adds little.
-                rank += 2 * (field in self._echoes or (found.text in said and len(found.text) > 24))
-                said.add(found.text)
-                if rank < _LAST_RANK:
-                    yield Offer(rank, "line", field, presence + found.text)
+            elif field.records and distance < 7 and not emptiness(field):
+                yield from self._facts(field, rarities[field.records], said)
+
+    def _facts(self, field: Field, rarities: Rarities, said: set[str]) -> Iterator[Offer]:
+        """The field's line, and then the same line with the names of exceptional records."""
+        found, distance = fact(field), self._distance(field)
+        if not found:
+            if not distance and field.is_partial and (names := rarities.holders(field)):
+                yield Offer(_RANKS["constant"], "line", field, presence(field, names) + "object")
+            return
+        price = 0 if is_status(field) else cost(found.text) / 40
+        rank = _rank(field, found) + 0.6 * distance + price
+        if not distance and is_status(field) and not field.is_partial and found.kind == "counts":
+            # What kinds of record there are tells more than the names of all their fields.
+            rank = min(rank, -0.2)
+        # A field that mirrors another adds little.
+        rank += 2 * (field in self._echoes or (found.text in said and len(found.text) > 24))
+        rank += 1.6 * (last_word(field) in _TELLING and field.name in said)
+        said.update((found.text, field.name))
+        is_cheap = found.kind == "constant" and cost(found.text) <= 10 and not _is_rare(field)
+        is_worth_it = len(self._fields) <= _FEW_FIELDS or (is_cheap and field not in self._echoes)
+        if rank >= _LAST_RANK and not is_worth_it:
+            return
+        # Counts add up to the number of records by themselves.
+        held = presence(field) * (field.is_partial or found.kind != "counts")
+        yield Offer(rank, "line", field, held + found.text)
+        # The table may name them at less cost.
+        rank = max(rank, _TABLE_RANK)
+        if found.kind == "counts" and (counts := rarities.counts(field)):
+            yield Offer(rank + (cost(counts) - cost(found.text)) / 60, "line", field, held + counts)
+        elif field.is_partial and (names := rarities.holders(field)):
+            yield Offer(rank + 1, "line", field, presence(field, names) + found.text)
 
     def _envelope(self) -> Iterator[Offer]:
         """Notices come first. Each other line ranks behind the last, to leave room for records."""
@@ -98,7 +128,7 @@ class DataSummary:
         offers = [each for field in self._fields if not field.records for each in self._own(field)]
         is_list = any(each is each.records and self._share(each) > 0.5 for each in self._fields)
         for offer in sorted(offers, key=lambda offer: offer.rank):
-            if offer.kind != "line" or offer.rank <= -1 or _NOTICE.search(offer.field.name):
+            if offer.kind != "line" or offer.rank <= -1 or _is_notice(offer):
                 yield offer
             elif spent < _ENVELOPE_TOKENS or not is_list:
                 spent += cost(offer.field.path(), offer.text)
@@ -111,10 +141,11 @@ class DataSummary:
         is_small = self._weights[field] <= longest and not (type(value) is list and len(value) > 20)
         if is_small and len(text := literal(value)) <= 2 * longest:
             crowd = field.parent.width if field.parent else 0
-            if is_notice:
+            if is_notice and (crowd <= 20 or value):
                 yield Offer(-1.2 if crowd <= 20 and cost(text) < 60 else 0.5, "line", field, text)
             elif crowd <= 12 or "://" not in text or field.name in _LINKS_AND_IDS:
                 rank = 0.9 * distance + min(crowd / 30, 1) + cost(text) / 50 - 0.5
+                rank += _dullness(field)
                 if rank < _LAST_RANK + 2:
                     yield Offer(rank, "line", field, text)
         elif type(value) is str:
@@ -123,6 +154,17 @@ class DataSummary:
             yield Offer(-1 if is_main else distance + 1, "line", field, text)
             if is_main:
                 yield Offer(_TABLE_RANK, "outline", field)
+
+
+def _dullness(field: Field) -> float:
+    """What a value of the envelope adds to its rank. A flag or a zero in a crowd is a setting."""
+    value = field.values[0]
+    if not value or value is True:
+        return 2.5 if field.parent and field.parent.width > 12 else 0.5
+    parts = field.members if field.width <= 3 else []
+    if any(last_word(each) in _TELLING and each.values[0] for each in (field, *parts)):
+        return -1.3
+    return -0.9 if field.name.lower() in _NAMING else 0
 
 
 def _weights(fields: list[Field]) -> dict[Field, int]:
@@ -171,6 +213,10 @@ def _echoes(fields: list[Field]) -> set[Field]:
     return echoes
 
 
+def _is_notice(offer: Offer) -> bool:
+    return offer.rank <= 0.5 and bool(_NOTICE.search(offer.field.name))
+
+
 def _is_rare(field: Field) -> bool:
     return field.records is not None and len(field.values) < min(4, len(field.records.values))
 
@@ -184,6 +230,10 @@ def _rank(field: Field, found: Fact) -> float:
     rank += _is_rare(field) + 0.8 * (len(field.values) > len(field.records.values))
     if is_status(field) and found.kind != "sizes":
         return rank - 1.2
+    # A version that differs in each record is a counter.
+    is_counter = last_word(field) == "version" and found.kind not in ("counts", "constant")
+    if last_word(field) in _TELLING and found.kind != "sizes" and not is_counter:
+        return rank - 1.6
     if found.kind == "range" and field.parent is field.records and field.of(str):
         return rank - 0.7
     return rank + (last_word(field) in ("id", "version") and field.parent is not field.records)

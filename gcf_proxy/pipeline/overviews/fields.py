@@ -62,6 +62,11 @@ class Field:
     def is_partial(self) -> bool:
         return len(self.values) < self.holders
 
+    @property
+    def is_repeated(self) -> bool:
+        """Whether one record can have several values here."""
+        return any(link.key is None for link in self.lineage(self.records))
+
     def lineage(self, top: "Field | None" = None) -> list["Field"]:
         """The fields from just under `top` down to this one."""
         return [*self.parent.lineage(top), self] if self.parent and self is not top else []

@@ -12,7 +12,8 @@ from gcf_proxy.pipeline.overviews.tables import Table, is_status, tables
 from gcf_proxy.pipeline.overviews.text import TextSummary
 from gcf_proxy.pipeline.overviews.words import clipped, cost, counted, key_name, literal
 
-HINT = "(+N: more fields, which jq's keys lists)"
+# In characters. An object with more names than this has a line of its own for them.
+_CROWDED = 130
 _NOUNS: dict[type, tuple[str, str]] = {
     dict: ("object", "key"),
     list: ("array", "item"),
@@ -38,7 +39,7 @@ class Page:
         self._described: dict[Field, str] = {}
         self._listed: set[Field] = set()
         self._appendix: dict[Field, list[str]] = {}
-        self._has_hidden = False
+        self._crowded: list[tuple[Field, str]] = []
 
     def take(self, offer: Offer, left: int, table_room: int) -> int:
         """Add the offer if `left` tokens allow, and return those that it took."""
@@ -53,9 +54,11 @@ class Page:
         unnamed = [link for link in lineage if link not in self._named]
         price = sum(self._price(link) for link in unnamed)
         if offer.kind == "line":
-            if field in self._listed and not is_status(field):
+            if field in self._listed and (field in self._described or not is_status(field)):
                 return 0
             saved = 0 if field.records and (field.width or field.items) else self._price(field)
+            if field in self._described:
+                saved = cost(self._line(field, self._described[field]))
             price += cost(self._line(field, offer.text)) - saved
         if price > left:
             return 0
@@ -72,7 +75,7 @@ class Page:
         while field.items:
             field = field.items
             labels.append(_label(field))
-        return cost("".join(labels)) - 1 + 3 * bool(field.width)
+        return cost("".join(labels)) - 1 + 4 * bool(field.width)
 
     def _is_whole(self, field: Field) -> bool:
         """Whether the field's line shows all that is inside it."""
@@ -82,7 +85,9 @@ class Page:
     def _append(self, offer: Offer, room: int) -> int:
         field = offer.field
         if offer.kind == "outline":
-            lines = [f"  {line}" for line in TextSummary(field.values[0]).lines(room)]
+            how = f"Read its lines with jq {field.path()} and lines together."
+            summary = TextSummary(field.values[0]).lines(room - cost(how))
+            lines = [f"  {line}" for line in (*summary, how)]
             options: Iterator[Table] = iter([Table([], lines)])
         else:
             options = tables(field)
@@ -95,8 +100,7 @@ class Page:
         return 0
 
     def lines(self) -> list[str]:
-        lines = self._section(self._root) or [_size(self._root)]
-        return lines + [HINT] * self._has_hidden
+        return self._section(self._root) or [_size(self._root)]
 
     def _section(self, top: Field) -> list[str]:
         """The lines of the envelope, or of one array's records."""
@@ -107,9 +111,13 @@ class Page:
             elif field in self._described:
                 lines.append(self._line(field, self._described[field]))
                 lines += self._appendix.get(field, []) if field is not top.records else []
+        self._crowded = []
         rest = "" if self._is_whole(top) else self._rest(top)
+        indent = "  " * bool(top.records)
         if rest and (top.width or top.records or not sections):
-            lines.append(f"{'  ' * bool(top.records)}{'also' if lines else 'fields'}: {rest}")
+            lines.append(f"{indent}{'also' if lines else 'fields'}: {rest}")
+        for field, names in self._crowded:
+            lines.append(f"{indent}also in {field.path(top)}: {names}")
         return lines + (self._appendix.get(top, []) if top.records else sections)
 
     def _shown(self, field: Field, is_top: bool = True) -> Iterator[Field]:
@@ -137,9 +145,9 @@ class Page:
             named = parent.members
         parts = list(filter(None, map(self._mention, named)))
         if hidden := parent.width - len(named):
-            self._has_hidden = True
             are_links = 2 < hidden == sum(map(is_link, others))
-            parts.append(f"+{hidden}" + " *url" * are_links)
+            count = f"+{hidden} more" if named else counted(hidden, "field")
+            parts.append(count + " named *url" * are_links)
         if parent.width and parent.shape == "plain" and any(parent.of(list)):
             parts.append("or […]")
         return " ".join(parts)
@@ -147,7 +155,11 @@ class Page:
     def _mention(self, field: Field) -> str:
         if self._is_whole(field) or (field is field.records and field in self._described):
             return ""
+        place = len(self._crowded)
         rest = self._rest(field)
+        if field.members and len(rest) > _CROWDED:
+            self._crowded.insert(place, (field, rest))
+            rest = ""
         if not rest and self._is_on_a_line(field):
             return ""
         is_partial = field.is_partial and field not in self._described

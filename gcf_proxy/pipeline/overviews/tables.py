@@ -7,9 +7,10 @@ from typing import NamedTuple
 from gcf_core.values import Json
 from gcf_proxy.pipeline.overviews.facts import is_noise
 from gcf_proxy.pipeline.overviews.fields import Field
-from gcf_proxy.pipeline.overviews.words import literal
+from gcf_proxy.pipeline.overviews.words import key_name, literal
 
 _MOST_ROWS = 120
+_MOST_MARKS = 3
 # Each in the order of preference, and matched against the last word of a field's name.
 _IDS = ("number", "iid", "key", "id", "identifier")
 _TITLES = ("title", "summary", "subject", "name", "headline", "path", "filename", "label")
@@ -55,10 +56,7 @@ def tables(records: Field) -> Iterator[Table]:
         for columns in (states[:1], []):
             yield _table(records, columns, 60)
         return
-    unique = [each for each in scalars if 2 * _distinct(each) > len(records.values)]
-    ids = _best(records, [each for each in unique if _is_id(each, records)], _IDS)
-    worded = [each for each in unique if len(each.of(str)) >= 0.9 * len(records.values)]
-    titles = _best(records, worded, _TITLES + _TEXTS)
+    ids, titles = _ids_and_titles(records)
     if titles:
         for columns, width in ((states, 72), (states[:1], 56), (states[:1], 36)):
             yield _table(records, list(dict.fromkeys(ids + titles + columns)), width)
@@ -66,6 +64,30 @@ def tables(records: Field) -> Iterator[Table]:
     elif ids and states:
         yield _table(records, ids + states, 60)
         yield _table(records, ids + states[:1], 60)
+
+
+def identity(records: Field) -> Field | None:
+    """The id or title that no two records share."""
+    ids, titles = _ids_and_titles(records)
+    return next((each for each in ids + titles if _distinct(each) == len(each.values)), None)
+
+
+def _ids_and_titles(records: Field) -> tuple[list[Field], list[Field]]:
+    """At most one of each."""
+    unique = [each for each in _scalars(records) if 2 * _distinct(each) > len(records.values)]
+    ids = _best(records, [each for each in unique if _is_id(each, records)], _IDS)
+    worded = [each for each in unique if len(each.of(str)) >= 0.9 * len(records.values)]
+    return ids, _best(records, worded, _TITLES + _TEXTS)
+
+
+def _marks(records: Field) -> list[str]:
+    """The keys that set a few records apart. Where there are many, no record is the usual one."""
+    few = [
+        member.key
+        for member in records.members
+        if isinstance(member.key, str) and 3 * len(member.values) <= len(records.values)
+    ]
+    return few if len(few) <= _MOST_MARKS else []
 
 
 def _scalars(parent: Field, levels: int = 3) -> Iterator[Field]:
@@ -110,13 +132,17 @@ def _table(records: Field, columns: list[Field], width: int) -> Table:
     holder = records.parent.values[0]
     is_map = type(holder) is dict
     if is_map and not columns:
-        return Table([], ["  keys: " + " ".join(_cell(key, width) for key in holder)])
+        return Table([], ["  keys: " + " ".join(cell(key, width) for key in holder)])
     routes = [column.lineage(records) for column in columns]
     heads = ["key"] * is_map + [column.path(records) for column in columns]
     rows = [
-        [_cell(key, width)] * is_map + [_cell(_follow(record, route), width) for route in routes]
+        [cell(key, width)] * is_map + [cell(_follow(record, route), width) for route in routes]
         for key, record in (holder.items() if is_map else enumerate(holder))
     ]
+    marks = _marks(records)
+    for row, record in zip(rows, records.values, strict=False):
+        if held := [key_name(key) for key in marks if type(record) is dict and key in record]:
+            row.append(f"(has {', '.join(held)})")
     which = "all" if len(rows) == len(records.values) else "top level"
     return Table(columns, [f"  {which}, as {' '.join(heads)}:", *map(" ".join, rows)])
 
@@ -130,5 +156,5 @@ def _follow(value: Json, route: list[Field]) -> Json:
     return value
 
 
-def _cell(value: Json, width: int) -> str:
+def cell(value: Json, width: int) -> str:
     return value if type(value) is str and _PLAIN.fullmatch(value) else literal(value, width)

@@ -22,7 +22,7 @@ _DIGITS = re.compile(r"\b[0-9a-f]{8,}\b|\d+")
 
 class TextSummary:
     def __init__(self, text: str) -> None:
-        self._lines = text.split("\n")
+        self._lines = text.removesuffix("\n").split("\n")
         self._size = f"{counted(len(self._lines), 'line')}, {counted(len(text), 'character')}"
         self._files = file_diffs(self._lines) if "\n+++ " in text else []
         if 2 * sum(file.last - file.first + 1 for file in self._files) < len(self._lines):

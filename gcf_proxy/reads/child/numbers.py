@@ -54,7 +54,7 @@ def decimal_sum(items: list[float | None]) -> float:
 
 
 def load(text: str, **options: Any) -> Json:
-    return json.loads(text, parse_float=_float, parse_int=_int, **options)
+    return json.loads(text, parse_float=_float, parse_int=_int, parse_constant=_float, **options)
 
 
 def dump(value: Json) -> str:

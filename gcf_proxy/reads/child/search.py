@@ -1,12 +1,13 @@
 """Find a regular expression in lines or in data. Reports `total`, `hits` and `loosely`, or `error`.
 
-A hit in lines is [line, column]. One in data is [path, line, column], within the value there.
-All count from 0.
+A hit in lines is [line, columns]. One in data is [path, line, columns], within the value there.
+The columns are where its matches start. All count from 0.
 """
 
 import json
 from collections.abc import Callable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import regex
@@ -16,8 +17,9 @@ from gcf_proxy.reads.child.patterns import for_python
 
 # More than one reply can show.
 _MAX_HITS = 600
+_MAX_MATCHES = 1000
 
-_Search = Callable[[str], regex.Match[str] | None]
+_Search = Callable[[str], Iterator[int] | None]
 _Hits = Iterator[list[Any]]
 _Path = tuple[str | int, ...]
 
@@ -40,9 +42,9 @@ def _reports(task: dict[str, Any], value: Json) -> Iterator[dict[str, Any]]:
         return
     for loosely, pattern in _readings(strict):
         for find in (_in_lines,) if task["in_lines"] else (_in_data, _in_members):
-            hits = find(pattern.search, value)
+            hits = find(partial(_starts, pattern), value)
             skipped = sum(1 for _ in islice(hits, task["skip"]))
-            kept = list(islice(hits, _MAX_HITS))
+            kept = [[*hit, list(starts)] for *hit, starts in islice(hits, _MAX_HITS)]
             total = skipped + len(kept) + sum(1 for _ in hits)
             # This stands if a looser search runs out of time.
             yield {"total": total, "hits": kept, "loosely": loosely if total else ""}
@@ -61,21 +63,30 @@ def _readings(strict: regex.Pattern[str]) -> Iterator[tuple[str, regex.Pattern[s
     yield "ignoring case", regex.compile(strict.pattern, strict.flags | regex.IGNORECASE)
 
 
+def _starts(pattern: regex.Pattern[str], text: str) -> Iterator[int] | None:
+    """None if nothing matches. Later matches are looked for only if the hit is kept."""
+    first = pattern.search(text)
+    if not first:
+        return None
+    later = islice(pattern.finditer(text, first.start()), 1, _MAX_MATCHES)
+    return chain([first.start()], (found.start() for found in later if found[0]))
+
+
 def _in_lines(search: _Search, lines: list[str]) -> _Hits:
     for number, line in enumerate(lines):
         if found := search(line.removesuffix("\r")):
-            yield [number, found.start()]
+            yield [number, found]
 
 
 def _in_data(search: _Search, root: Json) -> _Hits:
     for path, value in _walk(root):
-        hits = []
+        hits: list[list[Any]] = []
         if isinstance(value, str) and "\n" in value:
             hits = list(_in_lines(search, value.split("\n")))
         elif not isinstance(value, dict | list) and (found := search(_text(value))):
-            hits = [[0, found.start()]]
+            hits = [[0, found]]
         if not hits and path and isinstance(path[-1], str) and search(path[-1]):
-            hits = [[None, 0]]
+            hits = [[None, [0]]]
         for hit in hits:
             yield [path, *hit]
 
@@ -87,7 +98,7 @@ def _in_members(search: _Search, root: Json) -> _Hits:
             bare = _text(value)
             text = f'"{bare}"' if type(value) is str else bare
             if any(map(search, (f'"{key}":{text}', f'"{key}": {text}', f"{key}: {bare}"))):
-                yield [path, None, 0]
+                yield [path, None, [0]]
 
 
 def _text(scalar: Json) -> str:
