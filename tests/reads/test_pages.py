@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from gcf_core.values import dumps
+from gcf_core.values import loads, same
 from gcf_proxy.pipeline.document import Document
 from gcf_proxy.reads.query import BadQuery
 from tests.reads.asking import SHOP, TOKENIZER, VS_CODE, ask, decoded, follow, text
@@ -43,7 +43,7 @@ def test_pages_of_data_decode_and_cost_little_more_than_the_whole():
     starts = [head.split()[2].split("-")[0] for head, _ in pages]
     cost = sum(TOKENIZER.count(ask(rows, VS_CODE, lines=f"{start}-")) for start in starts)
 
-    assert len(pages) > 2 and decoded(whole) == dumps(rows.value)
+    assert len(pages) > 2 and same(loads(decoded(whole)), rows.value)
     assert cost < 1.1 * TOKENIZER.count(whole)
 
 
