@@ -294,7 +294,9 @@ def test_stateless_requests_of_one_scope_earn_a_ref_for_data_that_stays_json():
 
 def test_ref_stands_in_the_middle_of_all_blocks_or_nowhere():
     table = compact(parcels(150))
-    short, long = (Script(client=CODEX).call(say("Note. " * n, table)) for n in (300, 900))
+    short, long = (
+        Script(client=CODEX, budget="off").call(say("Note. " * n, table)) for n in (300, 3000)
+    )
 
     shown = "\n".join(texts(short))
 
