@@ -14,7 +14,7 @@ from gcf_proxy.memory.earlier import Earlier, digest
 from gcf_proxy.memory.entries import Entry, Whole
 from gcf_proxy.pipeline.deadline import unless_late
 from gcf_proxy.pipeline.document import Document
-from gcf_proxy.pipeline.framing import frame
+from gcf_proxy.pipeline.framing import can_frame, frame, with_tags
 from gcf_proxy.system.lazy import lazy
 from gcf_proxy.tokens.tokenizer import Tokenizer
 
@@ -128,7 +128,8 @@ class Candidates:
         entry = earlier.followed_by(ref, found.entry, unchanged=found.encoding == "unchanged")
         if found.known and found.encoding != "unchanged":
             keep(ref, entry, found.known)
-        return Candidate(self._framed(found.text), found.encoding, entry)
+        text = _within_tags(found.text, self.document) if is_text else self._framed(found.text)
+        return Candidate(text, found.encoding, entry)
 
     def overview(self, ref: str, earlier: Earlier, fits: Callable[[str], bool]) -> Candidate | None:
         from gcf_proxy.pipeline.overviews import overview
@@ -198,3 +199,9 @@ class Candidates:
         value = self.document.value
         symbols = symbols_of(value) if entry.whole.form == "graph" else None
         keep(ref, entry, Known(ref, value, (), symbols))
+
+
+def _within_tags(delta: str, text: Document) -> str:
+    """New lines of untrusted text stay between the server's tags and warnings."""
+    prose = with_tags(text)._replace(notation="json")
+    return frame(delta, prose) if can_frame(prose) else delta

@@ -15,7 +15,7 @@ from gcf_proxy.pipeline.document import Document
 from gcf_proxy.pipeline.framing import frame, quoted, with_tags
 from gcf_proxy.pipeline.profiles import Profile
 from gcf_proxy.reads import sandbox
-from gcf_proxy.reads.grep import grep_data, grep_lines
+from gcf_proxy.reads.grep import grep_data, grep_lines, grep_prose
 from gcf_proxy.reads.pages import lines_of, page
 from gcf_proxy.reads.query import BadQuery, Query
 from gcf_proxy.reads.replies import Replies, is_repeated_whole, one_line
@@ -25,6 +25,8 @@ from gcf_proxy.tokens.tokenizer import Tokenizer
 _SMALL = 4_000
 # A text with a line this long is searched as data, if it holds any.
 _HUGE_LINE = 5_000
+# A reply holds a small part of more JSON than this, and encoding it all would outlast a deadline.
+_MOST_ENCODED = 1 << 20
 _OF_JQ = " of the filter's output"
 
 
@@ -45,7 +47,7 @@ def answer(
     if query.grep and is_text:
         return grep_lines(lines_of(document.value), replies)
     if query.grep:
-        return grep_data(with_numbers(document), replies)
+        return _grep_with_prose(document, replies)
     text = document.value if is_text else _encoded(dumps(document.value), settings, tokenizer)
     lines = lines_of(text)
     if not _holds_all(document):
@@ -53,6 +55,17 @@ def answer(
     wide = legend(document)
     of = " of the encoded result" + f" ({wide})" * bool(wide)
     return page(lines, replies, "" if is_text else of)
+
+
+def _grep_with_prose(document: Document, replies: Replies) -> str:
+    """Prose that is too long to repeat is searched too, and its hits come first."""
+    in_data = grep_data(with_numbers(document), replies)
+    if _holds_all(document) or replies.query.lines:
+        return in_data
+    prose = f"{document.before}\n{document.after}".split("\n")
+    in_prose = grep_prose(prose, replies)
+    count = replies.most(lambda count: "\n".join([*in_prose[:count], in_data]), len(in_prose))
+    return "\n".join([*in_prose[:count], in_data])
 
 
 def _is_minified(text: str) -> bool:
@@ -127,8 +140,12 @@ def _complete(
     return replies.finished(frame("\n".join([*lines_of(encoded), *comments]), prose))
 
 
-@lru_cache(maxsize=4)
 def _encoded(minified: str, settings: Settings, tokenizer: Tokenizer) -> str:
+    return minified if len(minified) > _MOST_ENCODED else _cheapest(minified, settings, tokenizer)
+
+
+@lru_cache(maxsize=4)
+def _cheapest(minified: str, settings: Settings, tokenizer: Tokenizer) -> str:
     """Kept, since the next page is of the same text."""
     try:
         value = loads(minified)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from gcf_core.values import Json, dumps
+from gcf_proxy.pipeline.framing import QUOTE
 from gcf_proxy.reads import sandbox
 from gcf_proxy.reads.pages import last_line
 from gcf_proxy.reads.places import Path, along, jq_path, name_of, places, record_of
@@ -16,6 +17,7 @@ _COUNTED_MATCHES = 500
 # In characters: how much is shown of a long line, of a long value, and of a record as context.
 _LINE, _VALUE, _RECORD = 300, 200, 800
 _MAX_PATH = 300
+_MAX_PROSE_HITS = 10
 # A long line or value with several matches is shown in narrower excerpts.
 _EXCERPT, _MAX_EXCERPTS = 120, 8
 
@@ -53,6 +55,15 @@ def grep_lines(lines: list[str], replies: Replies) -> str:
         return replies.text(body, head=f"{head}; the first {count}", foot=foot)
 
     return _fullest(reply, len(hits), replies)
+
+
+def grep_prose(lines: list[str], replies: Replies) -> list[str]:
+    """Comment lines with the first hits in the words around some data. Empty if there are none."""
+    report = _search(replies, dumps(lines), in_lines=True)
+    hits = report["hits"][:_MAX_PROSE_HITS]
+    shown = [QUOTE + one_line(_excerpts(lines[at], columns, _LINE)) for at, columns in hits]
+    head = f"# {_count(report)} in the text around the data, which lines can read"
+    return [head, *shown] if hits else []
 
 
 def grep_data(root: Json, replies: Replies) -> str:

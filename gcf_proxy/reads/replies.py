@@ -18,6 +18,7 @@ MAX_TOKENS = 20_000
 # In characters. Prose is repeated around every reply, so of long prose only the ends are.
 _MAX_PROSE = 800
 _MAX_REPEATED_QUERY = 400
+_ONLY_A_PART = "This is only a part."
 _LIKE_A_REF = re.compile(r"\s*#\s*ref=")
 
 
@@ -39,6 +40,8 @@ class Replies(NamedTuple):
     def text(self, body: Iterable[str], *, head: str = "", foot: str = "") -> str:
         """`head` and `foot` are the proxy's own comments."""
         lines = [*quoted(self.before), *body, *quoted(self.after)]
+        if not foot and _ONLY_A_PART in "\n".join(lines).rstrip().rpartition("\n")[2]:
+            foot = "end"
         return self.finished(
             "\n".join([f"# {head}"] * bool(head) + lines + [f"# {foot}"] * bool(foot))
         )
@@ -64,7 +67,7 @@ class Replies(NamedTuple):
         arguments = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
         if len(arguments) > _MAX_REPEATED_QUERY:
             arguments = f'the same arguments and "lines":"{rest}"'
-        return f"This is only a part. Go on with {arguments}"
+        return f"{_ONLY_A_PART} Go on with {arguments}"
 
 
 def is_repeated_whole(prose: str) -> bool:

@@ -227,3 +227,22 @@ def test_all_of_a_table_costs_no_more_than_the_servers_own_text(tokens):
     whole = texts(script.call(None, gcf_seen=f"full:{ref}"))
 
     assert tokens(*whole) <= tokens(table) and profile_of(CLAUDE).fits(whole)
+
+
+def test_grep_finds_what_is_in_long_prose_around_the_data():
+    prose = "\n".join(f"Paragraph {n} says little." for n in range(150))
+    script = Script(client=CLAUDE)
+    ref = ref_of(script.call(say(f"{prose}\n{compact(ROWS)}")))
+
+    assert (
+        "# > Paragraph 75 says little.\n" in texts(read(script, ref=ref, grep="^Paragraph 75 "))[0]
+    )
+
+
+def test_page_of_a_huge_result_needs_no_encoding(monkeypatch):
+    monkeypatch.setattr("gcf_proxy.reads.answer._MOST_ENCODED", 10_000)
+    script = Script(client=CODE)
+    ref = ref_of(script.call(LARGE))
+    monkeypatch.setattr(candidates, "cheapest", None)
+
+    assert texts(LARGE)[0][:3000] in texts(read(script, ref=ref, lines="1-5"))[0]
