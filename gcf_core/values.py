@@ -87,7 +87,7 @@ def _decoder(parse_int: Callable[[str], Json]) -> Callable[[str], Json]:
 
 _decode_any, _decode_ordinary = _decoder(exact_int), _decoder(int)
 _NINES = bytes.maketrans(b"012345678", b"9" * 9)
-_MINUS_ZERO = re.compile(r"-0(?![.0-9a-f])")
+_MINUS_ZERO = re.compile(r"-0(?![^\s,\]}])")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 

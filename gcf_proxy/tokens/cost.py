@@ -5,7 +5,8 @@ so they come first, and chunks are counted only until the bounds part.
 """
 
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 from gcf_proxy.system.lazy import lazy
 from gcf_proxy.tokens.tokenizer import LONGEST_CHUNK, Tokenizer, chunks
@@ -75,7 +76,7 @@ class Cost:
     def __init__(self, texts: Sequence[str], tokenizer: Tokenizer) -> None:
         self._texts = texts
         self._tokenizer = tokenizer
-        self._raised = self._lowered = 0
+        self._counts: list[int] = []
 
     def at_most(self, other: "Cost") -> bool:
         """True only if this is shown to be no more than `other`."""
@@ -104,38 +105,37 @@ class Cost:
 
     def _narrow(self) -> bool:
         """Put one chunk's count in place of its bounds. False when none is left."""
-        for chunk in self._uncounted:
-            # A longer one is counted in slices, which is close but proves nothing.
-            if len(chunk) <= LONGEST_CHUNK:
-                count = self._tokenizer.count(chunk)
-                self._raised += count - fewest_tokens(chunk)
-                self._lowered += most_tokens(chunk) - count
-                return True
-        return False
+        done = len(self._counts)
+        # A longer one is counted in slices, which is close but proves nothing.
+        if done == len(self._chunks) or len(self._chunks[done]) > LONGEST_CHUNK:
+            return False
+        self._counts.append(self._tokenizer.count(self._chunks[done]))
+        return True
 
     @property
     def _low(self) -> int:
-        return self._floor + self._raised
+        return sum(self._counts) + self._floors[len(self._counts)]
 
     @property
     def _high(self) -> int:
-        return self._ceiling - self._lowered
+        return sum(self._counts) + self._ceilings[len(self._counts)]
 
     @lazy
     def _chunks(self) -> list[str]:
-        return [chunk for text in self._texts for chunk in chunks(text)]
+        """Those that can be counted come first."""
+        every = (chunk for text in self._texts for chunk in chunks(text))
+        return sorted(every, key=lambda chunk: len(chunk) > LONGEST_CHUNK)
 
     @lazy
-    def _uncounted(self) -> Iterator[str]:
-        return iter(self._chunks)
+    def _floors(self) -> list[int]:
+        return self._from_each_chunk_on(_fewest_in_chunk)
 
     @lazy
-    def _floor(self) -> int:
-        return sum(map(_fewest_in_chunk, self._chunks))
+    def _ceilings(self) -> list[int]:
+        return self._from_each_chunk_on(most_tokens)
 
-    @lazy
-    def _ceiling(self) -> int:
-        return sum(map(most_tokens, self._chunks))
+    def _from_each_chunk_on(self, bound: Callable[[str], int]) -> list[int]:
+        return [*accumulate(map(bound, reversed(self._chunks)), initial=0)][::-1]
 
     @lazy
     def _estimate(self) -> int:

@@ -39,7 +39,7 @@ def test_values_that_changed_places_between_keys_are_not_the_same(one, other):
 
 @pytest.mark.parametrize("after", ["]", ",1]", " ]", "\n]"])
 def test_minus_zero_keeps_its_sign_wherever_it_stands(after):
-    assert loads(f"[-0{after}")[0] == Number("-0")
+    assert loads(f"[-0{after}")[0] == loads("-0") == Number("-0")
 
 
 def test_integers_at_the_edge_of_64_bits():
