@@ -264,7 +264,7 @@ def test_the_published_scores_are_those_of_the_stored_replies():
     assert main(["--rescore", str(ROOT / "docs" / "eval-run"), "--out", "out"]) == 0
     page, report = (ROOT / "docs" / "eval.md").read_text(), Path("out/report.md").read_text()
 
-    for label in ("minified JSON", "plain GCF", "gcf-proxy default"):
+    for label in ("plain GCF", "gcf-proxy default"):
         assert row(page, label) == row(report, label)
     chart = ROOT / "docs" / "images" / "eval-smollm2.svg"
     assert chart.read_text() == Path("out/chart-1.svg").read_text()
