@@ -164,8 +164,8 @@ def test_odd_shapes_give_questions_that_have_answers(value):
 
 
 def test_each_seed_draws_cases_of_its_own(cases):
-    chosen = select(parse(["--seeds", "42,7", "--sizes", "s", "--formats", "plain"]))["plain"]
-    values = {case.id: case.results() for case in chosen}
+    chosen = select(parse(["--seeds", "42,7", "--sizes", "s", "--formats", "plain"]))
+    values = {case.id: case.results() for case in chosen.cases["plain"]}
 
     assert len(values) == 8
     assert values["records/pods/s"] == cases["records/pods/s"].results()

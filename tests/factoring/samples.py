@@ -43,8 +43,8 @@ class Maker:
 
     def document(self):
         pick = self.random.choice
-        if self.random.random() < 0.1:
-            rows = self.many(3, kind=self.row)(0)
+        if self.random.random() < 0.2:
+            rows = self.many(3, (5, 12, 30), kind=self.row)(0)
             width = max((len(row) for row in rows if isinstance(row, list)), default=2)
             names = self.random.sample(KEYS + ODD, width)
             return {"columns": pick([names, [{"name": n} for n in names]]), self.key(): rows}

@@ -28,7 +28,7 @@ ERAS = pytest.mark.parametrize("era", ["session", "stateless"])
 
 @pytest.fixture(scope="module")
 def service(module_home):
-    with Service("--", *FIXTURE, GCF_PROXY_HOME=module_home) as running:
+    with Service("--deadline", "120", "--", *FIXTURE, GCF_PROXY_HOME=module_home) as running:
         yield running
 
 

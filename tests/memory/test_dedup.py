@@ -18,7 +18,7 @@ def test_record_from_another_tool_is_named_with_only_its_changed_fields():
     listing, get = list_then_get(gets=1)
     talk = Talk()
     talk.call(listing.value, tool="list")
-    ticket = get.value | {"state": "reopened"}
+    ticket = get.value | {"state": "reopened", "log": " ".join(map(str, range(300)))}
 
     reply = talk.call(ticket, tool="get")
 
@@ -33,7 +33,7 @@ def test_list_draws_on_several_results_and_names_each():
     talk, pages = Talk(), [jobs(seed=seed) for seed in (1, 2, 3)]
     refs = [talk.call(page, tool=f"page{n}").ref for n, page in enumerate(pages)]
 
-    reply = talk.call({"total": 20, "hits": [*pages[2][:10], *pages[0][:10]]}, tool="search")
+    reply = talk.call({"total": 40, "hits": [*pages[2][:20], *pages[0][:20]]}, tool="search")
 
     assert reply.encoding == "dedup"
     assert [ref in reply.text.splitlines()[-1] for ref in refs] == [True, False, True]

@@ -25,7 +25,7 @@ class World:
 
     def __init__(self, seed, mode):
         self.dice, self.mode = random.Random(seed), mode
-        self.data = {"jobs": jobs(30, seed), "page": {"log": "started " * 12, "n": list(range(20))}}
+        self.data = {"jobs": jobs(50, seed), "page": {"log": "started " * 12, "n": list(range(20))}}
         self.symbols, self.scores = list(range(30)), {}
         self.store = LeakyStore()
         self.sent = Counter()
@@ -34,8 +34,8 @@ class World:
 
     def edit(self):
         self.data = mutate(self.data, self.dice)
-        if not isinstance(self.data.get("jobs"), list) or len(self.data["jobs"]) < 15:
-            self.data["jobs"] = jobs(30)
+        if not isinstance(self.data.get("jobs"), list) or len(self.data["jobs"]) < 35:
+            self.data["jobs"] = jobs(50)
 
     def edit_graph(self):
         self.symbols.pop(self.dice.randrange(len(self.symbols)))
@@ -45,7 +45,7 @@ class World:
 
     def ask(self):
         tool = self.dice.choice(["all", "all", "search", "wrapped", "graph", "graph"])
-        some = self.dice.sample(self.data["jobs"], 14)
+        some = self.dice.sample(self.data["jobs"], 34)
         code = graph(self.symbols)
         for number, symbol in zip(self.symbols, code["symbols"], strict=True):
             symbol["score"] = self.scores.get(number, 0.5)

@@ -234,7 +234,8 @@ def test_code_graph_uses_the_graph_profile_and_keeps_its_keys_and_order(keys):
 
     assert text.startswith("GCF profile=graph")
     assert decoded(text) == graph
-    assert script.records()[-1][-2:] == (30, 29)
+    record = script.records()[-1]
+    assert (record.symbols, record.edges) == (30, 29)
 
 
 @given(st.lists(exact_values, max_size=4), st.sampled_from([None, 2]), st.booleans())

@@ -86,7 +86,7 @@ def test_names_types_short_enums_and_other_fields_stay():
         ("# Users\n\nList them. More.", "# Users List them."),
         ("Deprecated. Use find. More.", "Deprecated. Use find."),
         ("读取文件。更多。", "读取文件。"),
-        ("word " * 999, "word " * 39 + "word…"),
+        ("word " * 999, "word " * 31 + "word…"),
     ],
 )
 def test_description_is_cut_to_its_first_sentence(description, first):
