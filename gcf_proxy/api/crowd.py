@@ -4,6 +4,7 @@ One at a time, handing a small job over would cost half as much as deciding it. 
 not those of large results, so neither kind waits for the other.
 """
 
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from gcf_proxy.api.deciding import decide_here
 from gcf_proxy.pipeline.jobs import Decision, Job
 from gcf_proxy.workers.pool import Pool
 
-_BATCH = 16
+_BATCH = 32
 # Less than a worker may be idle.
 _WARM_SECONDS = 20
 _WORKERS_FAULT = ("failed", "deadline", "too_deep", "too_large")
@@ -31,7 +32,7 @@ class Ticket:
         self._dispatch = dispatch
 
     def start(self) -> Future[Decision]:
-        """Send off all the jobs that have come so far."""
+        """See that this job goes to a worker, with the others that are waiting when one is free."""
         self._dispatch()
         return self.future
 
@@ -51,6 +52,8 @@ class Crowd:
         self._runners = ThreadPoolExecutor(workers, "crowd")
         self._arrivals: deque[float] = deque(maxlen=rate)
         self._waiting: deque[Ticket] = deque()
+        self._running = 0
+        self._lock = threading.Lock()
         self._warm_until = self._next_start = float("-inf")
 
     def wants_next(self) -> bool:
@@ -74,18 +77,22 @@ class Crowd:
         return ticket
 
     def _dispatch(self) -> None:
-        while self._waiting:
-            batch: list[Ticket] = []
-            with suppress(IndexError):
-                while len(batch) < _BATCH:
-                    batch.append(self._waiting.popleft())
-            if batch:
-                self._runners.submit(self._run, batch)
+        with self._lock:
+            if self._waiting and self._running < self._workers:
+                self._runners.submit(self._run)
+                self._running += 1
 
-    def _run(self, batch: list[Ticket]) -> None:
-        decisions = self._in_worker([ticket.job for ticket in batch])
-        for ticket, decision in zip(batch, decisions, strict=True):
-            ticket.future.set_result(decision)
+    def _run(self) -> None:
+        while batch := self._next_batch():
+            decisions = self._in_worker([ticket.job for ticket in batch])
+            for ticket, decision in zip(batch, decisions, strict=True):
+                ticket.future.set_result(decision)
+
+    def _next_batch(self) -> list[Ticket]:
+        with self._lock:
+            batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), _BATCH))]
+            self._running -= not batch
+            return batch
 
     def _in_worker(self, jobs: list[Job]) -> list[Decision]:
         decisions = [Decision(reason="failed")] * len(jobs)

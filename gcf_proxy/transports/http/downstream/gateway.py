@@ -86,8 +86,8 @@ class Gateway:
         self._sessions: dict[str, Connection] = {}
         self._shared: dict[str, SharedServer] = {}
         self._scopes = LRUCache[str, Scope](_MOST_STATELESS_SCOPES)
-        cores = os.cpu_count() or 1
-        self._crowd = Crowd(min(cores, _MOST_CROWD_WORKERS)) if cores > 1 else None
+        spare_cores = (os.cpu_count() or 1) - 1
+        self._crowd = Crowd(min(spare_cores, _MOST_CROWD_WORKERS)) if spare_cores else None
 
     @property
     def sessions(self) -> int:
