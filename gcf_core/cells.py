@@ -129,10 +129,15 @@ class Scalars(dict[str, Json]):
             return None
         if min(numbers) < INT64_MIN or max(numbers) > INT64_MAX:
             return None
-        if self.exact and ("." in text or "-0" in text):
+        if self.exact and ("." in text or "-0" in text) and _may_be_respelled(tokens, text):
             respelled = "-0.0" in tokens or list(map(repr, numbers)) != tokens
             return None if respelled else numbers
         return numbers
+
+
+def _may_be_respelled(tokens: list[str], text: str) -> bool:
+    """A double keeps 15 digits, so `repr` changes a shorter decimal only where it has zeros."""
+    return max(map(len, tokens)) > 15 or "0," in f"{text}," or "0.0000" in text
 
 
 class Cells(Scalars):

@@ -21,6 +21,8 @@ Form = Literal["graph", "factored", "plain", "json"]
 _SMALL = 4000
 # Text that is estimated at less than this share of minified JSON needs no count against it.
 _CLEARLY_CHEAPER = 0.8
+# Text with less than this share of its characters needs no estimate either.
+_CLEARLY_SHORTER = 0.6
 # A value of more characters than this is first tried in miniature, and stays JSON if GCF would cost
 # more than this share of it there.
 _LARGE, _MINIATURE = 256_000, 16_000
@@ -59,7 +61,7 @@ def cheapest(
     minified = minified or dumps(value)
     if allow_json and len(minified) > _LARGE and _will_not_gain(value, minified, plain, count):
         return Encoded(minified, "json")
-    count, is_close = cache(count), cache(partial(_is_close, sample_tokens(minified)))
+    count, is_close = cache(count), cache(partial(_is_close, minified))
     candidates = _generic(value, minified, plain, flatten, count, is_close)
     if graph := encode_graph_value(value, plain=plain):
         candidates = chain([Encoded(graph, "graph")], candidates)
@@ -111,8 +113,10 @@ def _generic(
         yield as_plain()
 
 
-def _is_close(json_tokens: int, text: str) -> bool:
-    return sample_tokens(text) > _CLEARLY_CHEAPER * json_tokens
+def _is_close(minified: str, text: str) -> bool:
+    if len(text) < _CLEARLY_SHORTER * len(minified):
+        return False
+    return sample_tokens(text) > _CLEARLY_CHEAPER * sample_tokens(minified)
 
 
 def _decodes(text: str, value: Json) -> bool:

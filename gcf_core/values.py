@@ -9,7 +9,7 @@ import marshal
 import re
 from collections.abc import Callable
 from itertools import chain, compress, repeat
-from math import isinf
+from math import inf, isinf
 from operator import attrgetter, is_
 from typing import Any, NoReturn, TypeAlias
 
@@ -88,6 +88,9 @@ def _decoder(parse_int: Callable[[str], Json]) -> Callable[[str], Json]:
 _decode_any, _decode_ordinary = _decoder(exact_int), _decoder(int)
 _NINES = bytes.maketrans(b"012345678", b"9" * 9)
 _MINUS_ZERO = re.compile(r"-0(?![^\s,\]}])")
+# Each also matches inside a few strings. It starts with one character, so `re` skips to that.
+_SPACE_BETWEEN_TOKENS = re.compile(r' (?:[ ,:\]}]|(?<=[,:\[{] )(?:[-"\[{0-9]|true|false|null))')
+_OPTIONAL_ESCAPE = re.compile(r"\\[u/]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -101,7 +104,7 @@ def loads(text: str) -> Json:
         value = _decode_any(text) if _may_hold_odd_integer(text) else _decode_ordinary(text)
     except RecursionError:
         raise _too_deep() from None
-    check_depth(value)
+    check_depth(value, text.count("{") + text.count("["))
     if not text.isascii():
         _check_unicode(text)
     if "\\u" in text and _SURROGATE_ESCAPE.search(text):
@@ -126,10 +129,16 @@ def _too_deep() -> EncodeError:
     return EncodeError("too_deep", f"the value is nested more than {MAX_DEPTH} levels deep")
 
 
-def check_depth(value: Json) -> None:
-    """Raise `EncodeError` if containers nest more than `MAX_DEPTH` deep."""
+def check_depth(value: Json, containers: float = inf) -> None:
+    """Raise `EncodeError` if containers nest more than `MAX_DEPTH` deep.
+
+    The value holds at most `containers`. The search ends when too few are left to reach the limit.
+    """
     level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_DEPTH):
+    for depth in range(1, MAX_DEPTH + 1):
+        containers -= len(level)
+        if depth + containers <= MAX_DEPTH:
+            return
         inside = chain.from_iterable([v.values() if type(v) is dict else v for v in level])
         level = [v for v in inside if type(v) in _CONTAINERS]
         if not level:
@@ -167,6 +176,13 @@ def dumps(value: Json, *, indent: int | None = None, spaced: bool = False) -> st
     """Write JSON with numbers as they were written: minified, unless indented or `spaced`."""
     text = _writer(indent=indent)(value) if indent is not None or spaced else _minified(value)
     return _unfenced(text)
+
+
+def is_minified(text: str) -> bool:
+    """For a text that `loads` takes: True only if `dumps` would write it just so."""
+    if any(mark in text for mark in "\n\r\t") or text[0] == " " or text[-1] == " ":
+        return False
+    return not (_SPACE_BETWEEN_TOKENS.search(text) or _OPTIONAL_ESCAPE.search(text))
 
 
 def fingerprint(value: Json) -> str:

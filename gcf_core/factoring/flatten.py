@@ -68,6 +68,9 @@ class Flattener:
 
     def _spread(self, field: Field, group: Group, at: Path, table: Table | None) -> Cells:
         """Add the field's columns to `table`; returns what they leave to be written inline."""
+        if table and _is_as_given(field, group) and self._is_column(field, group.size, group):
+            self._add_column(table, Column(field.path, field.values), field, group.size, group)
+            return {}
         cells: Cells
         nested = field.group if field.way is Way.GROUP else None
         is_table = bool(nested and nested.as_table and table and _has_room(table, field, group))
@@ -84,12 +87,17 @@ class Flattener:
             self.has_exceptions |= bool(cells)
         if table and (is_table or self._is_column(field, len(cells), group)):
             column = _column(field.path, cells, group.size)
-            column.literal, column.nests = field.literal, is_table
-            if not is_table and _may_give_way(field, group):
-                column.worth = _column_gain(field, len(cells), group)
-            table.columns.append(column)
+            column.nests = is_table
+            self._add_column(table, column, field, len(cells), group)
             return {}
         return cells
+
+    @staticmethod
+    def _add_column(table: Table, column: Column, field: Field, cells: int, group: Group) -> None:
+        column.literal = field.literal
+        if not column.nests and _may_give_way(field, group):
+            column.worth = _column_gain(field, cells, group)
+        table.columns.append(column)
 
     def _is_column(self, field: Field, cells: int, group: Group) -> bool:
         if group is self._document or cells < len(field.values) or not field.path:
@@ -155,6 +163,11 @@ class Flattener:
             table.tally = tallies.tally(group)
         self.tables.append(table)
         return table
+
+
+def _is_as_given(field: Field, group: Group) -> bool:
+    """Whether the field's values are already a cell for each row."""
+    return field.way is Way.WHOLE and field.default is MISSING and len(field.values) == group.size
 
 
 def _column_gain(field: Field, cells: int, group: Group) -> int:

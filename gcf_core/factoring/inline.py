@@ -6,7 +6,7 @@ single quotes.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from gcf_core.factoring.field_paths import QUOTED, quote, unquote, write_path
 from gcf_core.factoring.flatten import place
@@ -31,9 +31,10 @@ _KEY = re.compile(rf"((?:{QUOTED}|[^\s='{{}}]++)++)=")
 Resolve = Callable[[str, str], Json]
 
 
-def none_needs_quotes(texts: Iterable[str]) -> bool:
+def none_needs_quotes(texts: list[str]) -> bool:
     """A quick check that these strings are their own cells. False may be overcautious."""
-    return OPENERS.isdisjoint([text[:1] for text in texts])
+    run = "".join(texts)
+    return not any(map(run.__contains__, OPENERS)) or OPENERS.isdisjoint([t[:1] for t in texts])
 
 
 class Writer:

@@ -75,7 +75,7 @@ def _with_result(
     record: CallRecord, outcome: Outcome, count: _Count, minify_up_to: int
 ) -> CallRecord:
     def tokens(texts: Sequence[str]) -> int:
-        return sum(map(count, texts))
+        return sum(count(part) for text in texts for part in _apart_from_ref(text))
 
     # Of a client that may show either form, claim only the smaller saving.
     view = min(_views(outcome), key=lambda view: tokens(view.server) - tokens(view.delivered))
@@ -97,6 +97,12 @@ def _with_result(
         delivered_hidden=tokens(view.delivered) - tokens(proxied.texts) - proxied.own_tokens,
         cut="cut" if proxied.cut else "averted" if direct.cut else "",
     )
+
+
+def _apart_from_ref(text: str) -> Sequence[str]:
+    """No token spans the start of a ref line, and the text before it is counted as `full` too."""
+    start = text.rfind("\n# ref=") + 1
+    return (text[:start], text[start:]) if start else (text,)
 
 
 def _views(outcome: Outcome) -> list[_View]:

@@ -45,8 +45,8 @@ class Candidates:
     @lazy
     def _plain(self) -> Encoded:
         """The text itself, or the value as minified JSON."""
-        value = self.document.value
-        return Encoded(value if self.document.is_text else dumps(value), "json")
+        value, minified = self.document.value, self.document.minified
+        return Encoded(value if self.document.is_text else minified or dumps(value), "json")
 
     @lazy
     def minified(self) -> str:
@@ -185,7 +185,7 @@ class Candidates:
         return self._to_store(self._plain.text, "text" if self.document.is_text else "json")
 
     def _to_store(self, text: str, form: str) -> Whole:
-        _, notation, before, after = self.document
+        _, notation, before, after, _ = self.document
         keeps_source = form == "json" and self.document.origin
         whole = Whole.of(text, form, self.source if keeps_source else "")
         return whole._replace(digest=self._digest, notation=notation, before=before, after=after)

@@ -12,13 +12,14 @@ class Document(NamedTuple):
     """A value with the prose around it, or a text, whose notation is "text".
 
     `notation` is one word, which the header of GCF gives as `from=`. `before` and `after` are the
-    server's own words, in order.
+    server's own words, in order. `minified` is the value's text, if that came as minified JSON.
     """
 
     value: Json
     notation: str = "json"
     before: str = ""
     after: str = ""
+    minified: str = ""
 
     @property
     def is_text(self) -> bool:

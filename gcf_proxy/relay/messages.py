@@ -36,31 +36,19 @@ _ID_TYPES = (str, int, float, Number)
 class Message:
     """A request, a notification, a reply or a batch of them.
 
-    `faithful` is false if writing `body` would lose something: a repeated key, a bad byte, or a
-    result that `skim` left unread.
+    A notification has no `id`, and a reply no `method`. `faithful` is false if writing `body` would
+    lose something: a repeated key, a bad byte, or a result that `skim` left unread.
     """
 
     def __init__(self, raw: bytes, body: Json, faithful: bool = True) -> None:
         self.raw, self.body, self.faithful = raw, body, faithful
-
-    @property
-    def id(self) -> Id | None:
-        """None for a notification."""
-        return as_id(as_object(self.body).get("id"))
-
-    @property
-    def method(self) -> str | None:
-        """None for a reply."""
-        method = as_object(self.body).get("method")
-        return method if isinstance(method, str) else None
-
-    @property
-    def params(self) -> dict[str, Json]:
-        return as_object(field(self.body, "params"))
-
-    @property
-    def meta(self) -> dict[str, Json]:
-        return as_object(self.params.get("_meta"))
+        members = as_object(body)
+        method = members.get("method")
+        self.id = as_id(members.get("id"))
+        self.method = method if isinstance(method, str) else None
+        self.params = as_object(members.get("params"))
+        self.meta = as_object(self.params.get("_meta"))
+        self.batch = isinstance(body, list) and bool(body)
 
     @property
     def stateless_version(self) -> str | None:
@@ -71,10 +59,6 @@ class Message:
     @property
     def cancels(self) -> Id | None:
         return as_id(self.params.get("requestId")) if self.method == CANCELLED else None
-
-    @property
-    def batch(self) -> bool:
-        return isinstance(self.body, list) and bool(self.body)
 
     @property
     def members(self) -> list["Message"]:

@@ -5,8 +5,7 @@ so they come first, and chunks are counted only until the bounds part.
 """
 
 import string
-from collections.abc import Callable, Sequence
-from itertools import accumulate
+from collections.abc import Sequence
 
 from gcf_proxy.system.lazy import lazy
 from gcf_proxy.tokens.tokenizer import LONGEST_CHUNK, Tokenizer, chunks
@@ -76,7 +75,10 @@ class Cost:
     def __init__(self, texts: Sequence[str], tokenizer: Tokenizer) -> None:
         self._texts = texts
         self._tokenizer = tokenizer
-        self._counts: list[int] = []
+        self._low = 0
+        # One for each chunk that has been looked at. The first `_counted` are exact.
+        self._floors: list[int] = []
+        self._counted = 0
 
     def at_most(self, other: "Cost") -> bool:
         """True only if this is shown to be no more than `other`."""
@@ -89,6 +91,8 @@ class Cost:
     def at_least(self, tokens: int) -> bool:
         """True only if this is shown to be no less than `tokens`."""
         while self._low < tokens <= self._high:
+            if self._raise_floor():
+                continue
             if not self._tokenizer.exact:
                 return self._estimate >= tokens * ESTIMATE_MARGIN
             if not self._narrow():
@@ -97,28 +101,38 @@ class Cost:
 
     def _saves(self, tokens: int, other: "Cost") -> bool:
         while self._high + tokens > other._low:
+            if other._raise_floor():
+                continue
             if not self._tokenizer.exact:
                 return self._estimate * ESTIMATE_MARGIN + 1 <= other._estimate
             if not (self._narrow() or other._narrow()):
                 return False
         return True
 
-    def _narrow(self) -> bool:
-        """Put one chunk's count in place of its bounds. False when none is left."""
-        done = len(self._counts)
-        # A longer one is counted in slices, which is close but proves nothing.
-        if done == len(self._chunks) or len(self._chunks[done]) > LONGEST_CHUNK:
+    def _raise_floor(self) -> bool:
+        """Add one more chunk's lower bound. False when none is left."""
+        if len(self._floors) == len(self._chunks):
             return False
-        self._counts.append(self._tokenizer.count(self._chunks[done]))
+        self._floors.append(_fewest_in_chunk(self._chunks[len(self._floors)]))
+        self._low += self._floors[-1]
         return True
 
-    @property
-    def _low(self) -> int:
-        return sum(self._counts) + self._floors[len(self._counts)]
+    def _narrow(self) -> bool:
+        """Put one chunk's count in place of its bounds. False when none is left."""
+        at = self._counted
+        # A longer one is counted in slices, which is close but proves nothing.
+        if at == len(self._chunks) or len(self._chunks[at]) > LONGEST_CHUNK:
+            return False
+        count = self._tokenizer.count(self._chunks[at])
+        self._low += count - sum(self._floors[at : at + 1])
+        self._floors[at : at + 1] = [count]
+        self._high -= self._ceilings[at] - count
+        self._counted += 1
+        return True
 
-    @property
+    @lazy
     def _high(self) -> int:
-        return sum(self._counts) + self._ceilings[len(self._counts)]
+        return sum(self._ceilings)
 
     @lazy
     def _chunks(self) -> list[str]:
@@ -127,15 +141,8 @@ class Cost:
         return sorted(every, key=lambda chunk: len(chunk) > LONGEST_CHUNK)
 
     @lazy
-    def _floors(self) -> list[int]:
-        return self._from_each_chunk_on(_fewest_in_chunk)
-
-    @lazy
     def _ceilings(self) -> list[int]:
-        return self._from_each_chunk_on(most_tokens)
-
-    def _from_each_chunk_on(self, bound: Callable[[str], int]) -> list[int]:
-        return [*accumulate(map(bound, reversed(self._chunks)), initial=0)][::-1]
+        return [*map(most_tokens, self._chunks)]
 
     @lazy
     def _estimate(self) -> int:

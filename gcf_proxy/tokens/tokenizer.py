@@ -34,7 +34,7 @@ def vocabulary_cached() -> bool:
 
 def chunks(text: str) -> Iterator[str]:
     """The text in parts that no token spans. Only an unbroken run makes one of them long."""
-    start, size = 0, min(max(len(text) // 16, 2000), 8000)
+    start, size = 0, min(max(len(text) // 6, 2000), 8000)
     while found := _TOKEN_END.search(text, start + size):
         yield text[start : found.start() + 1]
         start = found.start() + 1
