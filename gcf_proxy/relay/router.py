@@ -213,23 +213,22 @@ class Relay:
     def _settling(self, actions: list[Action], id_: Hashable) -> list[Action]:
         """Keep the request pending until its reply has left, so that it can still be cancelled."""
         request = self._pending[id_]
+        return [self._settle(action, id_, request) for action in actions]
 
+    def _settle(self, action: Action, id_: Hashable, request: Request) -> Action:
         def settled(run: Callable[[], list[Action]]) -> list[Action]:
-            return [*map(settle, run())]
+            return [self._settle(each, id_, request) for each in run()]
 
-        def settle(action: Action) -> Action:
-            if isinstance(action, Work):
-                skip = action.skip and partial(settled, action.skip)
-                return replace(action, run=partial(settled, action.run), skip=skip)
-            if not isinstance(action, ToClient):
-                return action
+        if isinstance(action, Work):
+            skip = action.skip and partial(settled, action.skip)
+            return replace(action, run=partial(settled, action.run), skip=skip)
+        if not isinstance(action, ToClient):
+            return action
 
-            def after(written: bool) -> None:
-                if self._pending.get(id_) is request:
-                    del self._pending[id_]
-                if action.after:
-                    action.after(written)
+        def after(written: bool) -> None:
+            if self._pending.get(id_) is request:
+                del self._pending[id_]
+            if action.after:
+                action.after(written)
 
-            return ToClient(action.message, after)
-
-        return [*map(settle, actions)]
+        return ToClient(action.message, after)

@@ -88,8 +88,7 @@ class _Bridge:
             await self._server.send_eof()
         while not self._relay.idle:
             await anyio.sleep(0.1)
-        await anyio.sleep(LINGER_SECONDS)
-        self._tasks.cancel_scope.cancel()
+        self._tasks.cancel_scope.deadline = anyio.current_time() + LINGER_SECONDS
 
     async def _pump(
         self, source: Peer, route: Callable[[bytes, Message | None], list[Action]]

@@ -1,6 +1,7 @@
 """What /metrics reports, in the Prometheus text format. No label holds text from a client."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from prometheus_client import (
     CollectorRegistry,
@@ -30,24 +31,28 @@ class Metrics:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self._recorder = open_recorder(ledger=ledger, stats_file=stats_file, observer=self.add)
         self._registry = registry = CollectorRegistry()
-        self._responses = Counter(
+        responses = Counter(
             "gcf_proxy_http_responses_total",
             "HTTP responses by status.",
             ["status"],
             registry=registry,
         )
-        self._results = Counter(
+        results = Counter(
             "gcf_proxy_results_total",
             "Tool results and listings by encoding.",
             ["encoding"],
             registry=registry,
         )
-        self._tokens = Counter(
+        tokens = Counter(
             "gcf_proxy_tokens_total",
             "Tokens as the server sent them, minified, and as delivered.",
             ["stage", "tokenizer"],
             registry=registry,
         )
+        # Looking a series up costs several times as much as adding to it.
+        self._responses = cache(responses.labels)
+        self._results = cache(results.labels)
+        self._tokens = cache(tokens.labels)
         self._added = Histogram(
             "gcf_proxy_added_seconds",
             "Time that the proxy added to a result.",
@@ -62,16 +67,16 @@ class Metrics:
         self._recorder.close()
 
     def responded(self, status: int) -> None:
-        self._responses.labels(status).inc()
+        self._responses(status).inc()
 
     def render(self, gauges: Mapping[str, int]) -> bytes:
         return generate_latest(self._registry) + generate_latest(_Gauges(gauges))
 
     def add(self, record: CallRecord) -> None:
-        self._results.labels(record.encoding).inc()
-        self._tokens.labels("server", record.tokenizer).inc(record.server_tokens)
-        self._tokens.labels("minified", record.tokenizer).inc(record.minified_tokens)
-        self._tokens.labels("delivered", record.tokenizer).inc(record.delivered_tokens)
+        self._results(record.encoding).inc()
+        self._tokens("server", record.tokenizer).inc(record.server_tokens)
+        self._tokens("minified", record.tokenizer).inc(record.minified_tokens)
+        self._tokens("delivered", record.tokenizer).inc(record.delivered_tokens)
         self._added.observe(record.latency_ms / 1000)
 
 

@@ -105,8 +105,10 @@ class RemotePeer:
     async def close(self) -> None:
         self._to_outbox.close()
         self._inbox.close()
-        if self._link:
-            await self._link.close()
+        # The link refers back to this peer, and such cycles wait long for the collector.
+        link, self._link = self._link, None
+        if link:
+            await link.close()
 
     async def _send_in_order(self) -> None:
         """Requests run side by side. What follows a handshake or a notification lets it lead."""
