@@ -74,7 +74,7 @@ class RemotePeer:
         self._to_inbox, self._inbox = anyio.create_memory_object_stream[bytes](0)
         self._calls: dict[Id, Call] = {}
         self._link: Link | None = None
-        self._linking = anyio.Lock()
+        self._linking = anyio.Lock(fast_acquire=True)
         self._link_failures = 0
         self._stalled: anyio.Event | None = None
         self._setup = Setup()
