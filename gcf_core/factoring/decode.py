@@ -47,14 +47,27 @@ class _Column(NamedTuple):
     is_map: bool
 
 
+class _Paths(dict[str, Path]):
+    """The path that each inline key spells, read when first asked for."""
+
+    unfinished = False  # whether any key so far was a position or a mark
+
+    def __missing__(self, name: str) -> Path:
+        self.note(path := whole_path(name))
+        self[name] = path
+        return path
+
+    def note(self, path: Path) -> None:
+        self.unfinished = self.unfinished or any(type(key) is not str for key in path)
+
+
 class _Decoder:
     def __init__(self, allowance: Allowance) -> None:
         self._allowance = allowance
         self._definitions = Definitions(self._allowance)
-        self._inline = Reader(self._definitions.resolve, self._inline_path)
+        self._paths = _Paths()
+        self._inline = Reader(self._definitions.resolve, self._paths.__getitem__)
         self._columns: dict[str, _Column] = {}
-        self._paths: dict[str, Path] = {}
-        self._unfinished = False  # whether any key so far was a position or a mark
         self._nested = False
         self.tracks = locate.Tracks()
 
@@ -80,7 +93,7 @@ class _Decoder:
             name, given = defaults[path]
             with self.tracks.at(payload, name):
                 self._apply(given, records_at(value, path, self._allowance))
-        if self._unfinished:
+        if self._paths.unfinished:
             value = self._finish(value)
         if root is not None:
             if type(value) is not dict or list(value) != [root]:
@@ -182,20 +195,11 @@ class _Decoder:
             raise Malformed(f"{name[:60]!r} is not a column")
         is_map = path[-1:] == (EACH_MEMBER,)
         path = path[:-1] if is_map else path
-        self._note(path)
+        self._paths.note(path)
         self._nested |= len(path) > 1
         self.tracks.paths[name] = path
         column = self._columns[name] = _Column(path, rest[1:], is_map)
         return column
-
-    def _inline_path(self, name: str) -> Path:
-        if (path := self._paths.get(name)) is None:
-            self._note(path := whole_path(name))
-            self._paths[name] = path
-        return path
-
-    def _note(self, path: Path) -> None:
-        self._unfinished = self._unfinished or any(type(key) is not str for key in path)
 
     def _finish(self, value: Json) -> Json:
         """Turn positions back into arrays, and marks into what they stand for."""

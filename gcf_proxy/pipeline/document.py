@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gcf_core.values import Json
+from gcf_core.values import Json, is_minified, loads
 
 # Notations whose values are JSON's own, so that they can go as JSON with no word of their origin.
 _AS_JSON = ("json", "repr")
@@ -20,6 +20,11 @@ class Document(NamedTuple):
     before: str = ""
     after: str = ""
     minified: str = ""
+
+    @classmethod
+    def of_json(cls, text: str, before: str = "", after: str = "") -> "Document":
+        """Raises what `loads` does."""
+        return cls(loads(text), "json", before, after, text if is_minified(text) else "")
 
     @property
     def is_text(self) -> bool:

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from gcf_core.errors import EncodeError
-from gcf_core.values import is_minified, loads
+from gcf_core.values import loads
 from gcf_proxy.pipeline.detect.brackets import OPENING, data_span
 from gcf_proxy.pipeline.detect.python_repr import loads_repr
 from gcf_proxy.pipeline.document import Document
@@ -37,7 +37,7 @@ def _locate(text: str) -> Document | None:
         return None
     start, end = span
     with suppress(json.JSONDecodeError):
-        return _json_at(text, start, end)
+        return Document.of_json(text[start:end], text[:start], text[end:])
     try:
         return Document(loads_repr(text[start:end]), "repr", text[:start], text[end:])
     except EncodeError:
@@ -45,14 +45,8 @@ def _locate(text: str) -> Document | None:
     except ValueError:
         if (span := json_span(text, start)) is None:
             return None
-    return _json_at(text, *span)
-
-
-def _json_at(text: str, start: int, end: int) -> Document:
-    data = text[start:end]
-    return Document(
-        loads(data), "json", text[:start], text[end:], data if is_minified(data) else ""
-    )
+    start, end = span
+    return Document.of_json(text[start:end], text[:start], text[end:])
 
 
 def json_span(text: str, position: int) -> tuple[int, int] | None:

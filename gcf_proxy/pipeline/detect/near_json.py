@@ -4,7 +4,6 @@ import json
 from contextlib import suppress
 
 from gcf_core.errors import EncodeError
-from gcf_core.values import loads
 from gcf_proxy.pipeline.detect.python_repr import loads_repr
 from gcf_proxy.pipeline.detect.python_types import loads_python
 from gcf_proxy.pipeline.detect.wide_numbers import WIDE_CODES, loads_wide
@@ -31,7 +30,7 @@ def read_value(text: str) -> Document | None:
 
 def _read_json(text: str) -> Document:
     try:
-        return Document(loads(text))
+        return Document.of_json(text)
     except EncodeError as error:
         if error.code not in WIDE_CODES:
             raise
