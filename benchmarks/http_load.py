@@ -240,7 +240,7 @@ def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add_baseline_option(parser)
     parser.add_argument("--clients", type=int, default=100)
-    parser.add_argument("--calls", type=int, default=3000)
+    parser.add_argument("--calls", type=int, default=10_000)
     parser.add_argument("--rows", type=int, default=20, help="rows in each result")
     parser.add_argument("--seconds", type=float, default=10, help="of large results")
     parser.add_argument("--only", default="", help="run the rows whose name has this text")

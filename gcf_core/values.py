@@ -48,6 +48,9 @@ class Number:
 def exact_float(text: str) -> float | Number:
     """The value of a JSON number that has a fraction or an exponent, spelling kept."""
     value = float(text)
+    # `repr` is slow. It keeps 15 digits, and respells only exponents and the zeros at either end.
+    if len(text) <= 15 and text[-1] != "0" and "e" not in text.lower() and "0.0000" not in text:
+        return value
     if isinf(value):
         raise EncodeError("non_finite", f"{text[:40]} is beyond the range of a double")
     # -0.0 equals 0.0, so as a float it would be merged with it wherever values are counted.
