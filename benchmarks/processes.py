@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 # Longer than the ledger waits before it starts to count.
-_QUIET_SECONDS = 2.5
+_QUIET_SECONDS = 4
 
 
 def megabytes(pid: int, field: str = "VmRSS") -> float:

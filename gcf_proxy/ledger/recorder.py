@@ -28,9 +28,9 @@ _ENTRY_BYTES = 1024
 _BATCH_BYTES = 2**20
 _BATCH_SECONDS = 0.25
 # A client's start is busy enough, and a session shorter than this needs no second process.
-_START_SECONDS = 1.5
+_START_SECONDS = 3.0
 _LINGER_SECONDS = 10.0
-_LATE_SECONDS = 4.0
+_LATE_SECONDS = 5.0
 _CLOSE_SECONDS = 5.0
 # A client gives us two seconds to end. A prompt end matters more than an exact count.
 _HURRIED_SECONDS = 1.5
