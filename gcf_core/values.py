@@ -45,11 +45,14 @@ class Number:
         return f"Number({self.text!r})"
 
 
+_is_plain_decimal = re.compile(r"-?(?:0(?!\.0000)|[1-9][0-9]*)\.[0-9]*[1-9]").fullmatch
+
+
 def exact_float(text: str) -> float | Number:
     """The value of a JSON number that has a fraction or an exponent, spelling kept."""
     value = float(text)
-    # `repr` is slow. It keeps 15 digits, and respells only exponents and the zeros at either end.
-    if len(text) <= 15 and text[-1] != "0" and "e" not in text.lower() and "0.0000" not in text:
+    # `repr` is slow, and gives back any such text of the 15 digits that a double keeps.
+    if len(text) <= 15 and _is_plain_decimal(text):
         return value
     if isinf(value):
         raise EncodeError("non_finite", f"{text[:40]} is beyond the range of a double")
