@@ -15,9 +15,8 @@ from typing import TextIO
 
 from benchmarks.conversation_client import HERE, Client, connect
 from gcf_core.values import dumps
+from gcf_proxy.pipeline.rendering import rendered_tools
 from gcf_proxy.tokens.tokenizer import ExactTokenizer
-
-_SHOWN = ("name", "description", "inputSchema")
 
 
 class _Desk(HTTPServer):
@@ -36,7 +35,7 @@ class _Handler(BaseHTTPRequestHandler):
     server: _Desk
 
     def do_GET(self) -> None:
-        tools = ({key: t[key] for key in _SHOWN if key in t} for t in self.server.client.tools)
+        tools = rendered_tools(self.server.client.tools)
         self._reply("", "", "\n".join(map(dumps, tools)))
 
     def do_POST(self) -> None:

@@ -65,7 +65,7 @@ def cheapest(
     candidates = _generic(value, minified, plain, flatten, count, is_close)
     if graph := encode_graph_value(value, plain=plain):
         candidates = chain([Encoded(graph, "graph")], candidates)
-    best = next((encoded for encoded in candidates if _decodes(encoded.text, value)), None)
+    best = next((encoded for encoded in candidates if decodes_to(encoded.text, value)), None)
     if best is None and not allow_json:
         raise EncodeError("round_trip_mismatch", "no GCF text decodes to this value")
     if best is None:
@@ -119,7 +119,7 @@ def _is_close(minified: str, text: str) -> bool:
     return sample_tokens(text) > _CLEARLY_CHEAPER * sample_tokens(minified)
 
 
-def _decodes(text: str, value: Json) -> bool:
+def decodes_to(text: str, value: Json) -> bool:
     try:
         return same(decode_generic(text, exact=True), value)
     except DecodeError:

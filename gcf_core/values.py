@@ -18,6 +18,7 @@ from gcf_core.errors import EncodeError
 Json: TypeAlias = Any
 
 MAX_DEPTH = 100
+NESTED = frozenset((dict, list))
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 
 
@@ -146,14 +147,13 @@ def check_depth(value: Json, containers: float = inf) -> None:
         if depth + containers <= MAX_DEPTH:
             return
         inside = chain.from_iterable([v.values() if type(v) is dict else v for v in level])
-        level = [v for v in inside if type(v) in _CONTAINERS]
+        level = [v for v in inside if type(v) in NESTED]
         if not level:
             return
     raise _too_deep()
 
 
-_CONTAINERS = frozenset((dict, list))
-_KINDS = _CONTAINERS | {str, int, float, bool, type(None), Number}
+_KINDS = NESTED | {str, int, float, bool, type(None), Number}
 
 # The json module cannot write raw digits, so a Number goes through it as a string fenced by a
 # lone surrogate, which no value that `loads` accepts can hold.

@@ -1,7 +1,6 @@
 """episodes.jsonl: each task as it was done, with its calls and the size of each request."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ from eval.agent.loop import ARMS, script
 from eval.agent.tasks import Task
 from eval.backends.base import Chat, Reply, ToolResult
 from eval.journal import Answer, Slot
-from gcf_core.values import Json
+from gcf_core.values import dumps
 from gcf_proxy import __version__
 from gcf_proxy.tokens.tokenizer import Tokenizer
 
@@ -83,7 +82,7 @@ def record(
     replies = [*(step.reply for step in chat.steps), last]
     results = [result for step in chat.steps for result in step.results]
     tools = [{"name": n, "description": text, "input_schema": s} for n, text, s in chat.tools]
-    opening = tokenizer.count(_minified(tools)) + tokenizer.count(chat.text)
+    opening = tokenizer.count(dumps(tools)) + tokenizer.count(chat.text)
     written = [tokenizer.count(_written(reply)) for reply in replies]
     shown = [sum(tokenizer.count(result.text) for result in step.results) for step in chat.steps]
     requests = list(accumulate(map(sum, zip(written, shown, strict=False)), initial=opening))
@@ -116,12 +115,8 @@ def record(
     )
 
 
-def _minified(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
 def _written(reply: Reply) -> str:
-    return reply.text + "".join(call.name + _minified(call.arguments) for call in reply.calls)
+    return reply.text + "".join(call.name + dumps(call.arguments) for call in reply.calls)
 
 
 def _used(result: ToolResult) -> Used:

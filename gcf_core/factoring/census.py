@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from gcf_core.cost import estimate_tokens
-from gcf_core.factoring.model import NESTED, Key
-from gcf_core.values import Json
+from gcf_core.factoring.model import Key
+from gcf_core.values import NESTED, Json
 
 T = TypeVar("T")
 

@@ -10,10 +10,10 @@ from gcf_core.factoring.defaults import Defaults, records_at
 from gcf_core.factoring.field_paths import DEFAULTS_FOR, read_path, whole_path
 from gcf_core.factoring.flatten import REST, place
 from gcf_core.factoring.inline import OPENERS, Reader, none_needs_quotes
-from gcf_core.factoring.model import EACH_MEMBER, NESTED, VERSIONS, Key, Malformed, Path
+from gcf_core.factoring.model import EACH_MEMBER, VERSIONS, Key, Malformed, Path
 from gcf_core.factoring.shared import Definitions
 from gcf_core.limits import MEMBER_BYTES, Allowance
-from gcf_core.values import Json, check_depth
+from gcf_core.values import NESTED, Json, check_depth
 
 # What a character of an inline value can come to in memory: `[],` is a whole list.
 _INLINE_BYTES = 16

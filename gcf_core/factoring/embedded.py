@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain, pairwise, product
 
-from gcf_core.factoring.model import NESTED, Key, Malformed, Mark
+from gcf_core.factoring.model import Key, Malformed, Mark
 from gcf_core.limits import Allowance
-from gcf_core.values import Json, dumps, loads
+from gcf_core.values import NESTED, Json, dumps, loads
 
 KEYS = Mark("keys")
 

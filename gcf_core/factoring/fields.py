@@ -8,8 +8,8 @@ from itertools import chain
 from operator import itemgetter
 
 from gcf_core.factoring.census import Census
-from gcf_core.factoring.model import MISSING, NESTED, Key, Path
-from gcf_core.values import Json
+from gcf_core.factoring.model import MISSING, Key, Path
+from gcf_core.values import NESTED, Json
 
 _EQUAL_ACROSS_TYPES = frozenset((bool, int, float))
 

@@ -6,8 +6,8 @@ columns `id` and `n`, so the reader need not count along a row. `columns` itself
 
 import re
 
-from gcf_core.factoring.model import NESTED, Key, Malformed, Mark
-from gcf_core.values import Json
+from gcf_core.factoring.model import Key, Malformed, Mark
+from gcf_core.values import NESTED, Json
 
 BY = Mark("by")
 _FEWEST_ROWS = 3

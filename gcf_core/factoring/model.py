@@ -51,7 +51,6 @@ class Fragments(list[Json]):
     """An array that holds Fragments."""
 
 
-NESTED = frozenset((dict, list))
 CONTAINERS = frozenset((dict, list, Fragment, Fragments))
 
 

@@ -12,10 +12,10 @@ from gcf_core.factoring import defaults, positions
 from gcf_core.factoring.census import Census, sample, text_tokens
 from gcf_core.factoring.fields import Field, Group, Way
 from gcf_core.factoring.ids import mark_ids
-from gcf_core.factoring.model import MISSING, NESTED, Key
+from gcf_core.factoring.model import MISSING, Key
 from gcf_core.factoring.prices import Cost, Prices, framing, slots
 from gcf_core.factoring.templates import Template, find_templates
-from gcf_core.values import Json
+from gcf_core.values import NESTED, Json
 
 _SECTION_TOKENS = 9  # the line that opens a group's defaults
 _COUNTED_ROWS = 10

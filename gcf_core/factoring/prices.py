@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from gcf_core.factoring.census import MIN_SHARED_TOKENS, Census, each_if_shared, sample
 from gcf_core.factoring.fields import Field, Group
 from gcf_core.factoring.flatten import column_tokens, inline_tokens
-from gcf_core.factoring.model import NESTED, Key
+from gcf_core.factoring.model import Key
 from gcf_core.factoring.shared import may_share
-from gcf_core.values import Json
+from gcf_core.values import NESTED, Json
 
 _TABLE_TOKENS = 6
 _NESTED_TABLE_TOKENS = 9  # `@0 `, `|^` and `.name [2]`

@@ -91,7 +91,8 @@ class Crowd:
     def _next_batch(self) -> list[Ticket]:
         with self._lock:
             batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), _BATCH))]
-            self._running -= not batch
+            if not batch:
+                self._running -= 1
             return batch
 
     def _in_worker(self, jobs: list[Job]) -> list[Decision]:

@@ -5,16 +5,14 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from gcf_core.values import Json, dumps, loads
+from gcf_core.values import dumps, loads
 from gcf_proxy.ledger.records import CallRecord, Delivery, Outcome
-from gcf_proxy.pipeline.rendering import rendered
-from gcf_proxy.pipeline.results import STRUCTURED, Result, other_blocks, texts_of
+from gcf_proxy.pipeline.rendering import rendered, rendered_tools
+from gcf_proxy.pipeline.results import STRUCTURED, other_blocks, texts_of
 from gcf_proxy.pipeline.screening import MAX_TEXT
 from gcf_proxy.tokens.tokenizer import Tokenizer
 
 _QUICK_TO_MINIFY = 1 << 14
-# Clients keep outputSchema to themselves, so its removal is not counted as a saving.
-_TOOL_KEYS = ("name", "description", "inputSchema")
 
 _Count = Callable[[str], int]
 
@@ -122,7 +120,8 @@ def _views(outcome: Outcome) -> list[_View]:
 
 
 def _with_listing(record: CallRecord, outcome: Outcome, count: _Count) -> CallRecord:
-    before, after = _tools(outcome.sent), _tools(outcome.delivered or outcome.sent)
+    before = rendered_tools(outcome.sent["tools"])
+    after = rendered_tools((outcome.delivered or outcome.sent)["tools"])
     old, new = count(dumps(before)), count(dumps(after))
     if outcome.profile.lists_whole:
         # The proxy's own tool is not one that a user can hide.
@@ -135,11 +134,6 @@ def _with_listing(record: CallRecord, outcome: Outcome, count: _Count) -> CallRe
     return record._replace(
         server_tokens=old, minified_tokens=old, full_tokens=new, delivered_tokens=new
     )
-
-
-def _tools(listing: Result) -> list[Json]:
-    tools = (entry for entry in listing["tools"] if isinstance(entry, dict))
-    return [{key: tool[key] for key in _TOOL_KEYS if key in tool} for tool in tools]
 
 
 def _minify(text: str) -> str:

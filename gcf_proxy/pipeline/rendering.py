@@ -8,7 +8,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from gcf_core.values import Json
 from gcf_proxy.pipeline.profiles import Profile
+
+# Clients keep outputSchema to themselves, so its removal is not counted as a saving.
+_TOOL_KEYS = ("name", "description", "inputSchema")
 
 
 class Rendered(NamedTuple):
@@ -44,6 +48,12 @@ def rendered(profile: Profile, texts: Sequence[str], *, is_error: bool = False) 
         return Rendered(texts, manner.per_result * bool(texts) + manner.per_block * len(texts))
     kept, notice = manner.cut(texts, profile)
     return Rendered(kept, manner.per_result + manner.per_block + notice, cut=True)
+
+
+def rendered_tools(entries: list[Json]) -> list[Json]:
+    """The parts of a tool list that a model is shown."""
+    tools = (entry for entry in entries if isinstance(entry, dict))
+    return [{key: tool[key] for key in _TOOL_KEYS if key in tool} for tool in tools]
 
 
 def _longest(part: Callable[[int], list[str]], text: str, profile: Profile) -> list[str]:

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from functools import lru_cache
 
-from gcf_core.errors import DecodeError, EncodeError
+from gcf_core.choose import decodes_to
+from gcf_core.errors import EncodeError
 from gcf_core.generic import encode_generic
-from gcf_core.reading import decode_generic
-from gcf_core.values import Json, dumps, loads, same
+from gcf_core.values import Json, dumps, loads
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.pipeline.candidates import Candidates
 from gcf_proxy.pipeline.detect.notations import read_document
@@ -35,7 +35,7 @@ def answer(
 ) -> str:
     """The reply's text, which fits the client. Raises `BadQuery`. May block for some seconds."""
     replies = Replies(query, profile, tokenizer)
-    if document.is_text and (query.jq or (query.grep and _is_minified(document.value))):
+    if document.is_text and (query.jq or (query.grep and _has_huge_line(document.value))):
         with suppress(EncodeError):
             data = read_document(document.value, "all")
             if data and (query.jq or _holds_all(data)):
@@ -68,7 +68,7 @@ def _grep_with_prose(document: Document, replies: Replies) -> str:
     return "\n".join([*in_prose[:count], in_data])
 
 
-def _is_minified(text: str) -> bool:
+def _has_huge_line(text: str) -> bool:
     return max(map(len, lines_of(text))) > _HUGE_LINE
 
 
@@ -161,9 +161,7 @@ def _spelled_out(value: Json, minified: str, settings: Settings) -> str | None:
     if len(minified) >= _SMALL:
         return None
     text = encode_generic(value, flatten=settings.flatten, constants=False, as_written=True)
-    with suppress(DecodeError):
-        return text if same(decode_generic(text, exact=True), value) else None
-    return None
+    return text if decodes_to(text, value) else None
 
 
 def _clean(text: str) -> str:

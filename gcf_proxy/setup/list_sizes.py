@@ -6,6 +6,7 @@ from gcf_core.values import Json, dumps
 from gcf_proxy.api.scope import Scope
 from gcf_proxy.config.settings import Listing, Settings
 from gcf_proxy.pipeline.profiles import Profile
+from gcf_proxy.pipeline.rendering import rendered_tools
 from gcf_proxy.setup.checks import Finding
 from gcf_proxy.store import LocalStore
 from gcf_proxy.tokens.tokenizer import default_tokenizer
@@ -15,9 +16,7 @@ def list_sizes(tools: list[Json]) -> Finding:
     tokenizer = default_tokenizer()
 
     def tokens(entries: list[Json]) -> str:
-        keys = ("name", "description", "inputSchema")
-        shown = [{key: entry[key] for key in keys if key in entry} for entry in entries]
-        return f"{tokenizer.count(dumps(shown)):,}"
+        return f"{tokenizer.count(dumps(rendered_tools(entries))):,}"
 
     def listed(mode: Listing) -> list[Json]:
         toolset = Scope(Settings(listing=mode), LocalStore(), "").tools

@@ -124,8 +124,10 @@ class Cost:
         if at == len(self._chunks) or len(self._chunks[at]) > LONGEST_CHUNK:
             return False
         count = self._tokenizer.count(self._chunks[at])
-        self._low += count - sum(self._floors[at : at + 1])
-        self._floors[at : at + 1] = [count]
+        if at == len(self._floors):
+            self._floors.append(0)
+        self._low += count - self._floors[at]
+        self._floors[at] = count
         self._high -= self._ceilings[at] - count
         self._counted += 1
         return True

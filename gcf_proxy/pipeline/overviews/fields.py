@@ -3,12 +3,12 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain, islice
 from typing import Literal
 
 from gcf_core.values import Json
 from gcf_proxy.pipeline.overviews.words import key_name
+from gcf_proxy.system.lazy import lazy
 
 # More than any overview has room for, so these only bound the work.
 _MOST_FIELDS = 1500
@@ -38,7 +38,7 @@ class Field:
     # Whether jq meets null or nothing on the way here in some records.
     has_gaps: bool = False
 
-    @cached_property
+    @lazy
     def by_type(self) -> dict[type, list[Json]]:
         types = set(map(type, self.values))
         if len(types) == 1:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
 
 from gcf_core.values import Json
 from gcf_proxy.pipeline.overviews.fields import Field
 from gcf_proxy.pipeline.overviews.tables import cell, identity
 from gcf_proxy.pipeline.overviews.words import clipped, literal
+from gcf_proxy.system.lazy import lazy
 
 _MOST_NAMED = 2
 _FEWEST_RECORDS = 8
@@ -65,7 +65,7 @@ class Rarities:
         found = (at for at, record in records if any(map(is_wanted, _found(record, route))))
         return ", ".join(filter(None, map(self._name, found)))
 
-    @cached_property
+    @lazy
     def _identity(self) -> Field | None:
         return identity(self._records)
 

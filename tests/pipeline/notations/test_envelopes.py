@@ -87,7 +87,7 @@ def test_tags_between_documents_are_not_made_data():
     ],
 )
 def test_string_stays_a_string_where_opening_it_would_lose_more(value):
-    assert read(json.dumps(value))[:4] == (value, "json", "", "")
+    assert read(json.dumps(value)) == (value, "json", "", "", "")
 
 
 def sdk_blocks(text, **fields):

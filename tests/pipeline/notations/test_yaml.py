@@ -68,7 +68,7 @@ def test_scalar_comes_back_as_written(scalar, expected):
     [("# Two pods\n", "# end\n"), ("Found these pods:\n\n", ""), ("", "\nPass a cursor for more.")],
 )
 def test_comments_and_prose_around_it_are_kept(before, after):
-    assert read(before + PODS + after)[:4] == (VALUE, "yaml", before, after.lstrip("\n"))
+    assert read(before + PODS + after) == (VALUE, "yaml", before, after.lstrip("\n"), "")
 
 
 @pytest.mark.parametrize(
