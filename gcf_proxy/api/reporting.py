@@ -30,6 +30,7 @@ def result_outcome(
         size=size * (5 if STRUCTURED in result else 2),
         minified=decision.minified,
         full=decision.full,
+        counts=decision.counts,
         reason=decision.reason,
         symbols=decision.symbols,
         edges=decision.edges,

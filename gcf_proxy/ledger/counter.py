@@ -1,7 +1,8 @@
 """A short-lived process that counts deliveries, and the proxy's end of its pipes.
 
-The vocabulary takes 80 MB, which only a process that ends gives back, and counting in a thread
-would hold replies up for the GIL. The process ends with its input, however the proxy ends.
+The vocabulary takes 80 MB, which only a process that ends gives back, and counting a large result
+in a thread would hold replies up for the GIL. The process ends with its input, however the proxy
+ends.
 """
 
 import os

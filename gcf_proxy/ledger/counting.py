@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 
+from gcf_core.cost import sample_tokens
 from gcf_core.values import dumps, loads
 from gcf_proxy.ledger.records import CallRecord, Delivery, Outcome
 from gcf_proxy.pipeline.rendering import rendered, rendered_tools
 from gcf_proxy.pipeline.results import STRUCTURED, other_blocks, texts_of
 from gcf_proxy.pipeline.screening import MAX_TEXT
-from gcf_proxy.tokens.tokenizer import Tokenizer
+from gcf_proxy.tokens.tokenizer import CountingOnce, Tokenizer
 
 _QUICK_TO_MINIFY = 1 << 14
 
@@ -26,20 +26,23 @@ class _View(NamedTuple):
     delivered: Sequence[str]
 
 
+class _Sampler(Tokenizer):
+    def count(self, text: str) -> int:
+        return sample_tokens(text)
+
+
 def counted(delivery: Delivery, tokenizer: Tokenizer) -> CallRecord:
     """Never raises: what the tokenizer fails on is estimated."""
     try:
-        return _record(delivery, tokenizer.name, tokenizer.count, MAX_TEXT)
+        return _record(delivery, tokenizer, MAX_TEXT)
     except Exception:
         return estimated(delivery)
 
 
 def estimated(delivery: Delivery) -> CallRecord:
     """A record from samples of each text, for when there is no time to count. Never raises."""
-    from gcf_core.cost import sample_tokens
-
     try:
-        return _record(delivery, Tokenizer.name, sample_tokens, _QUICK_TO_MINIFY)
+        return _record(delivery, _Sampler(), _QUICK_TO_MINIFY)
     except Exception:
         return _blank(delivery)._replace(encoding="uncounted")
 
@@ -62,18 +65,19 @@ def _blank(delivery: Delivery) -> CallRecord:
     )
 
 
-def _record(delivery: Delivery, tokenizer: str, count: _Count, minify_up_to: int) -> CallRecord:
-    record = _blank(delivery)._replace(tokenizer=tokenizer)
+def _record(delivery: Delivery, tokenizer: Tokenizer, minify_up_to: int) -> CallRecord:
+    record, outcome = _blank(delivery)._replace(tokenizer=tokenizer.name), delivery.outcome
     if record.encoding == "listing":
-        return _with_listing(record, delivery.outcome, count)
-    return _with_result(record, delivery.outcome, cache(count), minify_up_to)
+        return _with_listing(record, outcome, tokenizer.count)
+    once = CountingOnce(tokenizer, outcome.counts if tokenizer.exact else {})
+    return _with_result(record, outcome, once.count, minify_up_to)
 
 
 def _with_result(
     record: CallRecord, outcome: Outcome, count: _Count, minify_up_to: int
 ) -> CallRecord:
     def tokens(texts: Sequence[str]) -> int:
-        return sum(count(part) for text in texts for part in _apart_from_ref(text))
+        return sum(map(count, texts))
 
     # Of a client that may show either form, claim only the smaller saving.
     view = min(_views(outcome), key=lambda view: tokens(view.server) - tokens(view.delivered))
@@ -95,12 +99,6 @@ def _with_result(
         delivered_hidden=tokens(view.delivered) - tokens(proxied.texts) - proxied.own_tokens,
         cut="cut" if proxied.cut else "averted" if direct.cut else "",
     )
-
-
-def _apart_from_ref(text: str) -> Sequence[str]:
-    """No token spans the start of a ref line, and the text before it is counted as `full` too."""
-    start = text.rfind("\n# ref=") + 1
-    return (text[:start], text[start:]) if start else (text,)
 
 
 def _views(outcome: Outcome) -> list[_View]:

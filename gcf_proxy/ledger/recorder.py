@@ -37,10 +37,10 @@ _HURRIED_SECONDS = 1.5
 
 
 def open_recorder(
-    *, ledger: bool, stats_file: str | None, observer: Observer | None = None
+    *, ledger: bool, stats_file: str | None, observer: Observer | None = None, busy: bool = False
 ) -> BackgroundRecorder:
     """A recorder whose `close` writes what is queued and prints the summary line."""
-    return BackgroundRecorder(ledger=ledger, stats_file=stats_file, observer=observer)
+    return BackgroundRecorder(ledger=ledger, stats_file=stats_file, observer=observer, busy=busy)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -55,7 +55,10 @@ class _Entry:
 
 
 class BackgroundRecorder:
-    """`observer` is told each final record. With a `tokenizer`, counting stays in this process."""
+    """`observer` is told each final record. With a `tokenizer`, counting stays in this process.
+
+    A `busy` process serves many clients, and leaves all counting to another.
+    """
 
     def __init__(
         self,
@@ -66,10 +69,11 @@ class BackgroundRecorder:
         tokenizer: Callable[[], Tokenizer] | None = None,
         max_bytes: int = MAX_QUEUE_BYTES,
         summary: bool = True,
+        busy: bool = False,
     ) -> None:
         self._ledger, self._stats_file = ledger, stats_file
         self._observer, self._tokenizer = observer, tokenizer
-        self._max_bytes, self._summary = max_bytes, summary
+        self._max_bytes, self._summary, self._busy = max_bytes, summary, busy
         self._pace = 0.0 if stats_file else _BATCH_SECONDS
         self._changed = threading.Condition()
         self._queue: deque[_Entry] = deque()
@@ -201,7 +205,8 @@ class BackgroundRecorder:
             )
             if not self._queue:
                 return []
-            pause = _START_SECONDS if self._pace and not running else self._pace
+            ready = running or self._is_light(self._queue[0].delivery)
+            pause = _START_SECONDS if self._pace and not ready else self._pace
             self._changed.wait_for(lambda: self._ending or self._held > _BATCH_BYTES, pause)
             # Counting must not slow the estimates, which may be all that there is time for.
             self._changed.wait_for(lambda: self._all_written or not self._ending)
@@ -233,11 +238,19 @@ class BackgroundRecorder:
     def _counts_apart(self, batch: list[Delivery], process: CountingProcess) -> bool:
         from gcf_proxy.tokens.tokenizer import vocabulary_loaded
 
-        if process.running or not self._ending:
+        if process.running:
             return True
+        if not self._ending:
+            return not all(map(self._is_light, batch))
         # A new process delays the exit, which a tool list or the summary line does not merit.
         calls = any(delivery.outcome.encoding != "listing" for delivery in batch)
         return calls and bool(self._ledger or self._stats_file) and not vocabulary_loaded()
+
+    def _is_light(self, delivery: Delivery) -> bool:
+        """Whether counting it here holds no reply up, and so spares a second vocabulary."""
+        from gcf_proxy.tokens.tokenizer import vocabulary_loaded
+
+        return vocabulary_loaded() and not self._busy and delivery.outcome.size <= _BATCH_BYTES
 
 
 def _started(run: Callable[[], None], name: str) -> threading.Thread | None:

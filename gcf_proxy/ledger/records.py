@@ -1,6 +1,6 @@
 """What the relay reports about each reply, what is counted from it, and who collects it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from gcf_proxy.pipeline.profiles import Profile
@@ -10,8 +10,8 @@ from gcf_proxy.pipeline.results import Result
 class Outcome(NamedTuple):
     """What became of one result, as plain data that another process can count.
 
-    `delivered` is None if the client got `sent` as it was. `minified` and `full` are as in a
-    `Decision`. `size` is about how many bytes all of this keeps alive.
+    `delivered` is None if the client got `sent` as it was. `minified`, `full` and `counts` are as
+    in a `Decision`. `size` is about how many bytes all of this keeps alive.
     """
 
     tool: str
@@ -28,6 +28,7 @@ class Outcome(NamedTuple):
     passed_ref: bool = False
     first: bool = False
     asked: str = ""
+    counts: Mapping[str, int] = {}
 
 
 class Delivery(NamedTuple):

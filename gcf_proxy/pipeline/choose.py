@@ -35,9 +35,13 @@ _OVERVIEWS_TO_A_WHOLE = 6
 
 
 def decide(job: Job, tokenizer: Tokenizer) -> Decision:
-    if job.profile.reader == "program":
-        return _for_a_program(job, tokenizer)
-    tokenizer = CountingOnce(tokenizer)
+    counter = CountingOnce(tokenizer)
+    made = (_for_a_program if job.profile.reader == "program" else _for_a_model)(job, counter)
+    texts = (*texts_of(job.result), *texts_of(made.result or {}), *made.minified, *made.full)
+    return made._replace(counts=counter.exact_counts(texts))
+
+
+def _for_a_model(job: Job, tokenizer: Tokenizer) -> Decision:
     measures, reason = Measures(job.result, job.profile, tokenizer), "no_data"
     for found in readings(job):
         verbatim = is_verbatim(found)

@@ -1,6 +1,6 @@
 """What goes into the pipeline and what comes out. Both are plain data, which can be pickled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gcf_proxy.config.settings import Settings
@@ -46,7 +46,8 @@ class Decision(NamedTuple):
     """What the client gets. With no `result`, that is the server's own, for `reason`.
 
     `entry` must be archived under the job's ref before the result is sent. For the ledger,
-    `minified` and `full` are the result's texts had its data been minified, or sent whole.
+    `minified` and `full` are the result's texts had its data been minified, or sent whole, and
+    `counts` has the exact tokens of any text that was counted on the way.
     """
 
     result: Result | None = None
@@ -57,3 +58,4 @@ class Decision(NamedTuple):
     full: Sequence[str] = ()
     symbols: int = 0
     edges: int = 0
+    counts: Mapping[str, int] = {}

@@ -1,17 +1,24 @@
 """Prove that one text costs no more tokens than another, counting as little as possible.
 
-Counting takes about 100 ms a megabyte. Bounds that hold for any text take a tenth of that,
-so they come first, and chunks are counted only until the bounds part.
+Bounds that hold for any text need no vocabulary, and are quicker than a count.
 """
 
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gcf_proxy.system.lazy import lazy
-from gcf_proxy.tokens.tokenizer import LONGEST_CHUNK, Tokenizer, chunks
+from gcf_proxy.tokens.tokenizer import (
+    LONGEST_CHUNK,
+    Tokenizer,
+    chunks,
+    has_long_run,
+    vocabulary_loaded,
+)
 
 # Without the vocabulary, what the bounds leave open must win by this much on the estimate.
 ESTIMATE_MARGIN = 1.15
+# A longer text is counted a chunk at a time, and only as far as a comparison needs.
+_COUNTED_AT_ONCE = 1 << 20
 
 
 def _classes(**members: str) -> bytes:
@@ -75,10 +82,8 @@ class Cost:
     def __init__(self, texts: Sequence[str], tokenizer: Tokenizer) -> None:
         self._texts = texts
         self._tokenizer = tokenizer
-        self._low = 0
-        # One for each chunk that has been looked at. The first `_counted` are exact.
-        self._floors: list[int] = []
-        self._counted = 0
+        # Two lower bounds: that of the chunks looked at, and that of the parts counted.
+        self._floor = self._counted = 0
 
     def at_most(self, other: "Cost") -> bool:
         """True only if this is shown to be no more than `other`."""
@@ -100,8 +105,10 @@ class Cost:
         return self._low >= tokens
 
     def _saves(self, tokens: int, other: "Cost") -> bool:
+        # The ledger needs this count anyway, and with it the other needs fewer of its bounds.
+        count_first = self._tokenizer.exact and vocabulary_loaded()
         while self._high + tokens > other._low:
-            if other._raise_floor():
+            if (count_first and self._narrow()) or other._raise_floor():
                 continue
             if not self._tokenizer.exact:
                 return self._estimate * ESTIMATE_MARGIN + 1 <= other._estimate
@@ -111,40 +118,47 @@ class Cost:
 
     def _raise_floor(self) -> bool:
         """Add one more chunk's lower bound. False when none is left."""
-        if len(self._floors) == len(self._chunks):
+        if (chunk := next(self._unbounded, None)) is None:
             return False
-        self._floors.append(_fewest_in_chunk(self._chunks[len(self._floors)]))
-        self._low += self._floors[-1]
+        self._floor += _fewest_in_chunk(chunk)
         return True
 
     def _narrow(self) -> bool:
-        """Put one chunk's count in place of its bounds. False when none is left."""
-        at = self._counted
-        # A longer one is counted in slices, which is close but proves nothing.
-        if at == len(self._chunks) or len(self._chunks[at]) > LONGEST_CHUNK:
+        """Put one part's count in place of its bounds. False when none is left."""
+        if (part := next(self._uncounted, None)) is None:
             return False
-        count = self._tokenizer.count(self._chunks[at])
-        if at == len(self._floors):
-            self._floors.append(0)
-        self._low += count - self._floors[at]
-        self._floors[at] = count
-        self._high -= self._ceilings[at] - count
-        self._counted += 1
+        if has_long_run(part):
+            # It would be counted in slices, which is close but proves nothing.
+            self._counted += _fewest_in_chunk(part)
+        else:
+            count = self._tokenizer.count(part)
+            self._counted += count
+            self._high -= most_tokens(part) - count
         return True
+
+    @property
+    def _low(self) -> int:
+        return max(self._floor, self._counted)
 
     @lazy
     def _high(self) -> int:
-        return sum(self._ceilings)
+        return sum(map(most_tokens, self._parts))
 
     @lazy
-    def _chunks(self) -> list[str]:
-        """Those that can be counted come first."""
-        every = (chunk for text in self._texts for chunk in chunks(text))
-        return sorted(every, key=lambda chunk: len(chunk) > LONGEST_CHUNK)
+    def _unbounded(self) -> Iterator[str]:
+        return (chunk for text in self._texts for chunk in chunks(text))
 
     @lazy
-    def _ceilings(self) -> list[int]:
-        return [*map(most_tokens, self._chunks)]
+    def _uncounted(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    @lazy
+    def _parts(self) -> list[str]:
+        parts: list[str] = []
+        for text in self._texts:
+            in_chunks = len(text) > _COUNTED_AT_ONCE or has_long_run(text)
+            parts += chunks(text) if in_chunks else [text]
+        return parts
 
     @lazy
     def _estimate(self) -> int:

@@ -7,15 +7,16 @@ GCF_PROXY_NO_DOWNLOAD is set.
 import re
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
 from gcf_proxy.system import logs
 from gcf_proxy.tokens import vocabulary
 
-# tiktoken's time for an unbroken run grows faster than its length, and a million spaces overflow
-# its stack. So a longer chunk is counted in slices, which is close but not exact.
+# tiktoken's time for an unbroken run grows faster than its length. So a longer chunk is counted in
+# slices, which is close but not exact.
 LONGEST_CHUNK = 40_000
+_CHUNK = 8000
 _WORTH_GROUPING = 1 << 10
 # o200k_base never joins a line break to the next line, unless that is blank or starts with a slash.
 _LINE_END = re.compile(r"\n(?= *+[^\s/])")
@@ -24,6 +25,11 @@ _LINE_END = re.compile(r"\n(?= *+[^\s/])")
 _MARKS = r"\t-\r -&(-/:-@\[-`{-~\u2000-\u206f\u3000-\u3003\uff01-\uff0f\uff1a-\uff20"
 _TOKEN_END = re.compile(rf"[^\W_][{_MARKS}]|[A-Za-z][0-9]|{_LINE_END.pattern}")
 _WORD_THEN_QUOTE = re.compile(r'"(?<=[^\W_]")')
+# White space before other text is cut before its last character, which may join that text.
+_BLANK = r"\t\v\f \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
+_INDENT = re.compile(
+    rf"([{_BLANK}](?=[{_BLANK}])(?<![{_BLANK}]{{2}})[{_BLANK}]*)(?=[{_BLANK}][^{_BLANK}\r\n])"
+)
 # Every string of up to three digits is one token, and no other token has a digit.
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
@@ -34,11 +40,17 @@ def vocabulary_cached() -> bool:
 
 def chunks(text: str) -> Iterator[str]:
     """The text in parts that no token spans. Only an unbroken run makes one of them long."""
-    start, size = 0, min(max(len(text) // 6, 2000), 8000)
+    start, size = 0, min(max(len(text) // 6, 2000), _CHUNK)
     while found := _TOKEN_END.search(text, start + size):
         yield text[start : found.start() + 1]
         start = found.start() + 1
     yield text[start:]
+
+
+def has_long_run(text: str) -> bool:
+    """False only if no way of cutting the text gives a chunk that must be counted in slices."""
+    longest = LONGEST_CHUNK - _CHUNK
+    return len(text) > LONGEST_CHUNK and any(len(chunk) > longest for chunk in chunks(text))
 
 
 class Tokenizer:
@@ -75,31 +87,55 @@ class ExactTokenizer(Tokenizer):
         if not parts:
             return _count(text)
         last = parts.pop()
-        by_times = defaultdict(list)
-        for part, times in Counter(parts).items():
-            by_times[times].append(head + part + tail)
-        repeated = (times * _count("".join(group)) for times, group in by_times.items())
-        return _count(first + tail) + sum(repeated) + _count(head + last)
+        return _count(first + tail) + _count_each(parts, head, tail) + _count(head + last)
 
 
 class CountingOnce(Tokenizer):
-    """Counts each text once. It keeps the texts, so it is for one job."""
+    """Counts each text once, and none that is `known`. It keeps the texts, so it is for one job."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer, known: Mapping[str, int] = {}) -> None:
         self.name, self.exact = tokenizer.name, tokenizer.exact
         self._tokenizer = tokenizer
-        self._counts: dict[str, int] = {}
+        self._counts = dict(known)
 
     def count(self, text: str) -> int:
+        if text not in self._counts:
+            # No token spans the start of a ref line, and the text before it is counted without too.
+            start = text.rfind("\n# ref=") + 1
+            before = self._count_whole(text[:start]) if start else 0
+            self._counts[text] = before + self._count_whole(text[start:])
+        return self._counts[text]
+
+    def exact_counts(self, texts: Iterable[str]) -> dict[str, int]:
+        """Of those of these texts that have been counted."""
+        return {text: self._counts[text] for text in texts if self.exact and text in self._counts}
+
+    def _count_whole(self, text: str) -> int:
         if text not in self._counts:
             self._counts[text] = self._tokenizer.count(text)
         return self._counts[text]
 
 
+def _count_each(parts: list[str], head: str, tail: str) -> int:
+    by_times = defaultdict(list)
+    for part, times in Counter(parts).items():
+        by_times[times].append(part)
+    joined = ((times, head + (tail + head).join(group) + tail) for times, group in by_times.items())
+    return sum(times * _count(text) for times, text in joined)
+
+
 def _count(text: str) -> int:
+    pieces = _INDENT.split(text)
+    indents = Counter(pieces[1::2]).items() if len(pieces) > 1 else ()
+    return _merged("".join(pieces[::2])) + sum(times * _merged(run) for run, times in indents)
+
+
+def _merged(text: str) -> int:
     with _loading:
         encode = _encoder()
     try:
+        if len(text) <= _CHUNK:
+            return len(encode(text))
         return sum(
             len(encode(chunk[start : start + LONGEST_CHUNK]))
             for chunk in chunks(text)

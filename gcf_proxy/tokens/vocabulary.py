@@ -7,6 +7,7 @@ inherits. So the file is read here, under the name that tiktoken gives it.
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from gcf_proxy.system.home import home
@@ -17,13 +18,15 @@ _NAME = "fb374d419588a4632f3f557e76b4b70aebbca790"  # The SHA-1 of the URL.
 _PATIENCE_SECONDS = 10
 
 # How o200k_base splits a text before it merges bytes. A test compares this with tiktoken's.
+# It lacks the choice `\s+(?!\S)`, whose look-ahead would put the whole pattern in a backtracking
+# engine at twice the time. `tokenizer` takes out what that choice would match.
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _ENDING = "(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 PATTERN = (
     f"{_LEAD}{_UPPER}*{_LOWER}+{_ENDING}|{_LEAD}{_UPPER}+{_LOWER}*{_ENDING}"
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+"
 )
 
 
@@ -76,7 +79,9 @@ def load_encoder() -> Callable[[str], list[int]]:
         data = _download()
         with suppress(OSError):
             _write(places()[0], data)
-    ranks = {a2b_base64(token): int(rank) for token, rank in map(bytes.split, data.splitlines())}
+    # Each line has a token and its rank, and the ranks count up from 0.
+    tokens = map(a2b_base64, data.split()[::2])
+    ranks = dict(zip(tokens, count()))
     encoding = tiktoken.Encoding(
         "o200k_base", pat_str=PATTERN, mergeable_ranks=ranks, special_tokens={}
     )

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
@@ -16,7 +17,8 @@ from gcf_proxy.ledger import recorder as recording
 from gcf_proxy.ledger.database import LedgerBusy, ledger_path, writing
 from gcf_proxy.ledger.recorder import BackgroundRecorder, open_recorder
 from gcf_proxy.ledger.writer import KEEP_DAYS, LedgerWriter, insert, prune
-from gcf_proxy.tokens.tokenizer import Tokenizer
+from gcf_proxy.pipeline.results import text_result
+from gcf_proxy.tokens.tokenizer import ExactTokenizer, Tokenizer
 from tests.ledger.helpers import as_json, call, column, delivery, eventually, write
 from tests.needs import ROOT
 
@@ -190,7 +192,7 @@ def test_the_counting_process_is_exact_ends_when_idle_and_survives_a_kill(tokens
         return started[-1]
 
     monkeypatch.setattr(counter, "start_own_process", watched)
-    recorder = open_recorder(ledger=True, stats_file=None)
+    recorder = open_recorder(ledger=True, stats_file=None, busy=True)
     for calls in (1, 2):
         recorder.record(delivery())
         eventually(lambda calls=calls: column("tokenizer") == ["o200k_base"] * calls)
@@ -199,6 +201,24 @@ def test_the_counting_process_is_exact_ends_when_idle_and_survives_a_kill(tokens
 
     assert len(started) == 2
     assert column("server_tokens") == [tokens("word " * 1000)] * 2
+
+
+@pytest.mark.parametrize(("words", "processes"), [(1000, 0), (300_000, 1)])
+def test_a_proxy_that_has_the_vocabulary_counts_all_but_large_results_itself(
+    tokens, monkeypatch, words, processes
+):
+    start_process = Mock(wraps=counter.start_own_process)
+    monkeypatch.setattr(counter, "start_own_process", start_process)
+    text, given = "word " * words, delivery()
+    outcome = given.outcome._replace(sent=text_result(text), size=2 * len(text))
+    ExactTokenizer().count("")
+
+    with closing(open_recorder(ledger=True, stats_file=None)) as recorder:
+        recorder.record(given._replace(outcome=outcome))
+        eventually(lambda: column("tokenizer") == ["o200k_base"])
+
+    assert column("server_tokens") == [tokens(text)]
+    assert start_process.call_count == processes
 
 
 def test_twenty_processes_create_and_write_one_ledger_at_once():

@@ -2,6 +2,7 @@
 
 import random
 import string
+from functools import cache
 from unittest.mock import Mock
 
 import pytest
@@ -35,7 +36,8 @@ def run(alphabet, length, seed=0):
 def lengths(shared, monkeypatch):
     """Of every text that reaches tiktoken, whose time is linear only up to some length."""
     seen, encode = [], tokenizer._encoder()
-    monkeypatch.setattr(tokenizer, "_encoder", lambda: lambda s: seen.append(len(s)) or encode(s))
+    watched = cache(lambda: lambda text: seen.append(len(text)) or encode(text))
+    monkeypatch.setattr(tokenizer, "_encoder", watched)
     return seen
 
 

@@ -8,6 +8,7 @@ import tiktoken
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gcf_proxy.tokens import cost
 from gcf_proxy.tokens.cost import Cost, fewest_tokens, most_tokens
 from gcf_proxy.tokens.tokenizer import (
     ExactTokenizer,
@@ -37,6 +38,15 @@ awkward = st.lists(st.sampled_from([*PIECES, "\xa0", "\x1f", "<|endoftext|>"])).
 @given(awkward | st.text())
 def test_bounds_hold_for_any_text(tokens, text):
     assert fewest_tokens(text) <= tokens(text) <= most_tokens(text)
+
+
+SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace()] + ["\u180e", "\u200b"]
+
+
+@settings(max_examples=max(1000, settings.default.max_examples))
+@given(st.lists(st.sampled_from([*SPACES, *["  "] * 10, *"a/.7é\n\n\r"])).map("".join))
+def test_white_space_of_every_kind_is_counted_exactly(tokens, text):
+    assert ExactTokenizer().count(text) == tokens(text)
 
 
 def test_digits_are_tokenised_as_the_counter_assumes(tokens):
@@ -69,7 +79,9 @@ def test_least_cost_agrees_with_counting_in_full(tokens, text, times, more):
     assert Cost([text], ExactTokenizer()).at_least(tokens(text) + more) == (more <= 0)
 
 
-def test_clear_win_is_proved_without_counting():
+def test_clear_win_is_proved_without_loading_the_vocabulary(monkeypatch):
+    monkeypatch.setattr(cost, "vocabulary_loaded", lambda: False)
+
     class Refusing(ExactTokenizer):
         def count(self, text):
             raise AssertionError("counted")

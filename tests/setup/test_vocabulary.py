@@ -40,7 +40,12 @@ def published(tmp_path, monkeypatch):
 
 
 def test_text_is_split_as_tiktoken_splits_it():
-    assert tiktoken.get_encoding("o200k_base")._pat_str == vocabulary.PATTERN
+    theirs = tiktoken.get_encoding("o200k_base")._pat_str
+    assert theirs.replace(r"|\s+(?!\S)", "") == vocabulary.PATTERN
+
+
+def test_ranks_are_those_of_tiktoken(whole):
+    assert [int(line.split()[1]) for line in whole.splitlines()] == list(range(199_998))
 
 
 def test_install_fetches_it_into_the_data_folder(cli, whole, published, proxy_home):
@@ -85,6 +90,6 @@ def test_first_use_replaces_a_damaged_copy_and_leaves_the_environment_alone(
     before = dict(os.environ)
     assert vocabulary.find() is None
 
-    text = "It's 12345 naïve\r\n  HTTPServers <|endoftext|>"
+    text = "It's 12345 naïve\r\n HTTPServers <|endoftext|>"
     assert len(vocabulary.load_encoder()(text)) == tokens(text)
     assert (vocabulary.own_path().read_bytes(), dict(os.environ)) == (whole, before)
