@@ -1,7 +1,7 @@
 """The bounds that keep a small payload from costing much time or memory."""
 
 from gcf_core.errors import DecodeError
-from gcf_core.values import MAX_DEPTH, Json, Number
+from gcf_core.values import MAX_DEPTH, NESTED, Json, Number
 
 # Room above MAX_DEPTH for the objects that factoring and partial results wrap around a value.
 MAX_NESTING = MAX_DEPTH + 28
@@ -25,17 +25,37 @@ class Allowance:
         if self._left < 0:
             raise DecodeError("too_large", 0, f"the payload expands past {self._limit >> 20} MB")
 
-    def copy(self, value: Json) -> Json:
-        """A deep copy, paid for as it is made."""
-        if type(value) is dict:
-            keys = sum(len(key) for key in value if type(key) is str)
-            self.spend(OBJECT_BYTES + MEMBER_BYTES * len(value) + keys)
-            return {key: self.copy(member) for key, member in value.items()}
-        if type(value) is list:
-            self.spend(MEMBER_BYTES * (len(value) + 2))
-            return list(map(self.copy, value))
-        self.spend(text_size(value))
-        return value
+
+class Copies:
+    """Deep copies of one value, each paid for before it is made."""
+
+    def __init__(self, value: Json) -> None:
+        self.value = value
+        self._size = _size(value)
+
+    def take(self, allowance: Allowance) -> Json:
+        allowance.spend(self._size)
+        return _copy(self.value) if type(self.value) in NESTED else self.value
+
+
+def _size(value: Json) -> int:
+    if type(value) is dict:
+        size, inside = OBJECT_BYTES + MEMBER_BYTES * len(value), [*value, *value.values()]
+    elif type(value) is list:
+        size, inside = MEMBER_BYTES * (len(value) + 2), value
+    else:
+        return text_size(value)
+    for item in inside:
+        size += len(item) if type(item) is str else _size(item)
+    return size
+
+
+def _copy(container: Json) -> Json:
+    made = container.copy()
+    for key, item in container.items() if type(container) is dict else enumerate(container):
+        if type(item) in NESTED:
+            made[key] = _copy(item)
+    return made
 
 
 def text_size(scalar: Json) -> int:

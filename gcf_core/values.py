@@ -5,12 +5,10 @@ digits of its `repr`; any other spelling (`19.90`, `2.5e3`, `-0`) is a `Number`.
 """
 
 import json
-import marshal
 import re
 from collections.abc import Callable
-from itertools import chain, compress, repeat
+from itertools import chain
 from math import inf, isinf
-from operator import attrgetter, is_
 from typing import Any, NoReturn, TypeAlias
 
 from gcf_core.errors import EncodeError
@@ -204,30 +202,20 @@ def same(a: Json, b: Json) -> bool:
     return (a == b and _same_kinds([a], [b])) or fingerprint(a) == fingerprint(b)
 
 
-def _same_kinds(ours: list[Json], theirs: list[Json]) -> bool:
-    """For values that are `==`: True only if each type and each zero's sign agrees too.
+def _same_kinds(ours: Json, theirs: Json) -> bool:
+    """For containers that are `==`: True only if each type and each zero's sign agrees too.
 
-    It goes a level at a time, with no Python call for each value, and is several times as quick
-    as writing both.
+    It is several times as quick as writing both.
     """
-    while ours:
-        kinds = list(map(type, ours))
-        if kinds != list(map(type, theirs)) or not (present := set(kinds)) <= _KINDS:
+    for key, item in ours.items() if type(ours) is dict else enumerate(ours):
+        if (kind := type(item)) is str:
+            continue
+        other = theirs[key]
+        if kind is not type(other) or kind not in _KINDS:
             return False
-        if float in present:
-            floats = _of_kind(float, kinds, ours, theirs)
-            if 0.0 in floats[0] and marshal.dumps(floats[0], 2) != marshal.dumps(floats[1], 2):
+        if kind in NESTED:
+            if not _same_kinds(item, other):
                 return False
-        lists = _of_kind(list, kinds, ours, theirs) if list in present else ([], [])
-        dicts = _of_kind(dict, kinds, ours, theirs) if dict in present else ([], [])
-        in_our_order = map(map, map(attrgetter("__getitem__"), dicts[1]), dicts[0])
-        ours = list(chain.from_iterable(chain(lists[0], map(dict.values, dicts[0]))))
-        theirs = list(chain.from_iterable(chain(lists[1], in_our_order)))
+        elif kind is float and not item and repr(item) != repr(other):
+            return False
     return True
-
-
-def _of_kind(
-    kind: type, kinds: list[type], ours: list[Json], theirs: list[Json]
-) -> tuple[list[Json], list[Json]]:
-    wanted = list(map(is_, kinds, repeat(kind)))
-    return list(compress(ours, wanted)), list(compress(theirs, wanted))

@@ -9,7 +9,7 @@ from collections import Counter
 from itertools import compress, count
 from operator import ne
 
-from gcf_core.factoring.census import each_if_shared, sample, text_tokens
+from gcf_core.factoring.census import Census, each_if_shared, sample
 from gcf_core.factoring.ids import is_id_key
 from gcf_core.factoring.model import Column, Malformed
 from gcf_core.factoring.shared import may_share
@@ -27,7 +27,7 @@ _PART_OF_DATE = re.compile(r"[0-9-]*(?=T[0-9]{2}:)")
 _PART_OF_WORD_OR_TIME = re.compile(r"[^\W_]*(?::[0-9:]*)?")
 
 
-def shorten(column: Column, *, headers: int, sharing: bool) -> None:
+def shorten(column: Column, census: Census, *, headers: int, sharing: bool) -> None:
     """Cut a pattern out of the column's strings, if that beats sharing them whole."""
     if column.literal or column.nests or not column.path or is_id_key(column.path[-1]):
         return
@@ -37,19 +37,19 @@ def shorten(column: Column, *, headers: int, sharing: bool) -> None:
         return
     if 2 * sum(is_code(text) or bool(_is_day(text)) for text in some) > len(some):
         return
-    start = _best_start(some)
+    start = _best_start(some, census)
     rests = [text[len(start) :] for text in some if text.startswith(start)]
-    end = _best_start([rest[::-1] for rest in rests], reverse=True)[::-1]
+    end = _best_start([rest[::-1] for rest in rests], census, reverse=True)[::-1]
     pattern = f"{start}{MARK}{end}"
     if not start + end or pattern.count(MARK) > 1 or ">" in pattern or MARK in "".join(texts):
         return
     copies = Counter(texts) if sharing else Counter()
     gain = sum(
-        each_if_shared(text_tokens(text), copies[text] * may_share("", text)) - text_tokens(cut)
+        each_if_shared(census.tokens(text), copies[text] * may_share("", text)) - census.tokens(cut)
         for text in some
         if (cut := _cut(text, start, end)) is not text
     )
-    if gain * len(texts) / len(some) - headers * (text_tokens(pattern) + 2) >= _MIN_GAIN:
+    if gain * len(texts) / len(some) - headers * (census.tokens(pattern) + 2) >= _MIN_GAIN:
         column.cells = [_cut(c, start, end) if type(c) is str else c for c in column.cells]
         column.pattern, column.literal = pattern, True
 
@@ -60,14 +60,14 @@ def _cut(text: str, start: str, end: str) -> str:
     return f"{MARK if start else ''}{text[len(start) : len(text) - len(end)]}{MARK if end else ''}"
 
 
-def _best_start(texts: list[str], *, reverse: bool = False) -> str:
+def _best_start(texts: list[str], census: Census, *, reverse: bool = False) -> str:
     """The start that saves most, among those that all or nearly all of the texts have."""
     ordered = sorted(texts)
     most = len(ordered) * 4 // 5
     pairs = [(ordered[0], ordered[-1]), *zip(ordered, ordered[max(most, 1) :], strict=False)]
     best, best_gain = "", 0
     for start in dict.fromkeys(_at_boundary(_common_start(*pair), reverse) for pair in pairs):
-        each = text_tokens(start[::-1] if reverse else start) - 1
+        each = census.tokens(start[::-1] if reverse else start) - 1
         gain = each * sum(text.startswith(start) for text in ordered)
         if each >= _MIN_GAIN_EACH and gain > best_gain:
             best, best_gain = start, gain

@@ -1,10 +1,9 @@
 """What each value costs when written inline, and how often the document repeats it."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
-from gcf_core.cost import estimate_tokens
+from gcf_core.cost import estimate_tokens, likeness
 from gcf_core.factoring.model import Key
 from gcf_core.values import NESTED, Json
 
@@ -23,97 +22,99 @@ def sample(values: Sequence[T], size: int) -> Sequence[T]:
     return values if len(values) <= size else values[:: len(values) // size | 1]
 
 
-def text_tokens(text: str) -> int:
-    if len(text) <= 2 * _SLICE:
-        return estimate_tokens(text) or 1
-    middle = len(text) // 2
-    seen = estimate_tokens(text[:_SLICE]) + estimate_tokens(text[middle : middle + _SLICE])
-    return seen * len(text) // (2 * _SLICE)
-
-
-@dataclass(eq=False, slots=True)
-class _Shape:
+class Shape:
     """Stands for all the containers that are equal in type, digits and key order."""
 
-    tokens: int
-    copies: int = 0
+    __slots__ = ("copies", "tokens")
+
+    def __init__(self, tokens: int) -> None:
+        self.tokens = tokens
+        self.copies = 0
 
 
 class _Tokens(dict[Hashable, int]):
-    """The tokens of scalars and shapes, estimated when first asked for."""
+    """The tokens of scalars, estimated when first asked for, and of shapes."""
+
+    def __init__(self) -> None:
+        self._alike: dict[bytes, int] = {}
 
     def __missing__(self, value: Hashable) -> int:
-        if type(value) is _Shape:
-            return value.tokens
-        if type(value) is str:
-            tokens = text_tokens(value)
-        else:
+        if type(value) is not str:
             tokens = 1 if value is None or type(value) is bool else (len(str(value)) + 2) // 3
+        elif len(value) > 2 * _SLICE:
+            middle = len(value) // 2
+            seen = self[value[:_SLICE]] + self[value[middle : middle + _SLICE]]
+            tokens = seen * len(value) // (2 * _SLICE)
+        elif not (tokens := self._alike.get(kinds := likeness(value), 0)):
+            tokens = self._alike[kinds] = estimate_tokens(value) or 1
         self[value] = tokens
         return tokens
 
 
 class _KeyTokens(dict[Key, int]):
+    def __init__(self, tokens: _Tokens) -> None:
+        self._tokens = tokens
+
     def __missing__(self, key: Key) -> int:
-        tokens = self[key] = text_tokens(key) if type(key) is str else 2
+        tokens = self[key] = self._tokens[key] if type(key) is str else 2
         return tokens
 
 
 class Census:
-    """Measures each container once, bottom up, so the work is linear at any depth."""
+    """Measures each container once, bottom up, so the work is linear at any depth.
+
+    `tokens` takes a scalar or a `Shape`.
+    """
 
     def __init__(self, root: Json) -> None:
-        self._tokens, self._keys = _Tokens(), _KeyTokens()
-        self.key_tokens = self._keys.__getitem__
-        self._measured: dict[int, _Shape] = {}
-        self._shapes: dict[Hashable, _Shape] = {}
+        self._tokens = _Tokens()
+        self._keys = _KeyTokens(self._tokens)
+        self.tokens, self.key_tokens = self._tokens.__getitem__, self._keys.__getitem__
+        self._measured: dict[int, Shape] = {}
+        self._shapes: dict[Hashable, Shape] = {}
         self._root = root  # keeps alive the objects whose ids are keys above
         if type(root) in NESTED:
             self._measure(root)
 
-    def tokens(self, value: Json) -> int:
-        if type(value) in NESTED:
-            return (self._measured.get(id(value)) or self._measure(value)).tokens
-        return self._tokens[value]
+    def shape(self, container: Json) -> Shape:
+        return self._measured.get(id(container)) or self._measure(container)
 
-    def scalar_tokens(self, scalars: Iterable[Json]) -> list[int]:
-        return list(map(self._tokens.__getitem__, scalars))
+    def shapes(self, values: Iterable[Json]) -> list[Json]:
+        """The values, with each container's shape in its place."""
+        known, measure = self._measured.get, self._measure
+        return [known(id(v)) or measure(v) if type(v) in NESTED else v for v in values]
+
+    def value_tokens(self, value: Json) -> int:
+        return self.shape(value).tokens if type(value) in NESTED else self._tokens[value]
 
     def has_key(self, key: Key) -> bool:
         return key in self._keys
 
-    def identity(self, value: Json) -> Hashable:
-        """Equal for two values only if they are equal in type, digits and key order."""
-        kind = type(value)
-        if kind in NESTED:
-            return self._measured.get(id(value)) or self._measure(value)
-        return value if kind is str else (kind.__name__, value)
-
-    def copies(self, container: Json) -> int:
-        return (self._measured.get(id(container)) or self._measure(container)).copies
-
-    def _measure(self, value: Json) -> _Shape:
-        if type(value) is dict:
-            shape = self._shape(tuple(value), tuple(value.values()))
-        elif len(value) >= LONG_ARRAY and _is_flat_record(value[0]):
+    def _measure(self, value: Json) -> Shape:
+        is_object = type(value) is dict
+        if not is_object and len(value) >= LONG_ARRAY and _is_flat_record(value[0]):
             # A plain table has nothing nested to share, and a sample gives its size.
             some = sample(value, 8)
-            shape = _Shape(sum(map(self.tokens, some)) * len(value) // len(some) + len(value) + 1)
+            tokens = sum(map(self.value_tokens, some)) * len(value) // len(some)
+            shape = Shape(tokens + len(value) + 1)
+            self._tokens[shape] = shape.tokens
         else:
-            shape = self._shape(None, tuple(value))
+            items, kinds = [], []
+            for item in value.values() if is_object else value:
+                if (kind := type(item)) is dict or kind is list:
+                    item = self._measured.get(id(item)) or self._measure(item)
+                elif kind is not str:
+                    kinds.append(kind)
+                items.append(item)
+            keys = value if is_object else ()
+            content = (is_object, len(items), *keys, *items, *kinds)
+            if (found := self._shapes.get(content)) is None:
+                tokens = sum(map(self.tokens, items)) + sum(map(self.key_tokens, keys))
+                found = self._shapes[content] = Shape(tokens + len(items) + 1)
+                self._tokens[found] = found.tokens
+            shape = found
         shape.copies += 1
         self._measured[id(value)] = shape
-        return shape
-
-    def _shape(self, keys: tuple[Key, ...] | None, items: tuple[Json, ...]) -> _Shape:
-        kinds = tuple(map(type, items))
-        if not NESTED.isdisjoint(kinds):
-            known, measure = self._measured.get, self._measure
-            items = tuple([known(id(v)) or measure(v) if type(v) in NESTED else v for v in items])
-        shape = self._shapes.get(content := (keys, kinds, items))
-        if shape is None:
-            tokens = sum(map(self._tokens.__getitem__, items)) + len(items) + 1
-            shape = self._shapes[content] = _Shape(tokens + sum(map(self.key_tokens, keys or ())))
         return shape
 
 

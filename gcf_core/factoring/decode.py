@@ -17,6 +17,7 @@ from gcf_core.values import NESTED, Json, check_depth
 
 # What a character of an inline value can come to in memory: `[],` is a whole list.
 _INLINE_BYTES = 16
+_NAMES = frozenset((str,))
 
 
 def unfactor(fields: dict[str, str], value: Json, text: str) -> Json:
@@ -79,7 +80,7 @@ class _Decoder:
             for name, member in payload.items():
                 with self.tracks.at(payload, name):
                     if name.startswith("$"):
-                        self._definitions.values[name[1:]] = self._value(member)
+                        self._definitions.add(name[1:], self._value(member))
                     elif name.startswith(DEFAULTS_FOR):
                         path = whole_path(name.removeprefix(DEFAULTS_FOR))
                         defaults[path] = name, self._defaults(member)
@@ -92,7 +93,8 @@ class _Decoder:
         for path in sorted(defaults, key=len, reverse=True):
             name, given = defaults[path]
             with self.tracks.at(payload, name):
-                self._apply(given, records_at(value, path, self._allowance))
+                records = records_at(value, path, self._allowance)
+                given.apply(records, records, self._allowance)
         if self._paths.unfinished:
             value = self._finish(value)
         if root is not None:
@@ -109,13 +111,6 @@ class _Decoder:
         if type(members := self._value(member)) is not dict:
             raise Malformed("defaults must be an object")
         return Defaults.read(members)
-
-    def _apply(self, defaults: Defaults, records: list[Json]) -> None:
-        for record in records:
-            try:
-                defaults.apply(record, record, self._allowance)
-            except Malformed as error:
-                raise Malformed(str(error), record) from None
 
     def _value(self, value: Json) -> Json:
         if type(value) is dict:
@@ -203,15 +198,16 @@ class _Decoder:
 
     def _finish(self, value: Json) -> Json:
         """Turn positions back into arrays, and marks into what they stand for."""
-        if type(value) is dict and set(map(type, value)) <= {str}:
-            if NESTED.isdisjoint(map(type, value.values())):
-                return value
-        elif type(value) is dict:
-            value = self._as_list(value)
-        if type(value) is list:
-            items = depths.rebuild(value) if depths.are_rows(value) else value
-            return [self._finish(v) if type(v) is dict or type(v) is list else v for v in items]
-        return self._finish_members(value) if type(value) is dict else value
+        if type(value) is dict:
+            if _NAMES.issuperset(map(type, value)):
+                is_flat = NESTED.isdisjoint(map(type, value.values()))
+                return value if is_flat else self._finish_members(value)
+            if type(value := self._as_list(value)) is dict:
+                return self._close(self._finish_members(value), value)
+        if type(value) is not list or NESTED.isdisjoint(map(type, value)):
+            return value
+        items = depths.rebuild(value) if depths.are_rows(value) else value
+        return [self._finish(item) if type(item) in NESTED else item for item in items]
 
     def _as_list(self, value: dict[Key, Json]) -> Json:
         """The list that an object of positions or marks stands for; else the object itself."""
@@ -238,8 +234,10 @@ class _Decoder:
         except Exception:
             self.tracks.reading.append((value, key))
             raise
-        if set(map(type, members)) <= {str}:
-            return members
+        return members
+
+    def _close(self, members: dict[Key, Json], given: dict[Key, Json]) -> str:
+        """The string that an object with marks must stand for, if it is no list."""
         if embedded.KEYS in members:
             return embedded.close(members, self._allowance)
-        raise Malformed("an object mixes names with positions or marks", value)
+        raise Malformed("an object mixes names with positions or marks", given)

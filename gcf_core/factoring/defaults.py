@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from gcf_core.factoring.field_paths import write_path
-from gcf_core.factoring.fields import Field, Way
+from gcf_core.factoring.fields import Field
 from gcf_core.factoring.model import (
     EACH_ITEM,
     EACH_MEMBER,
@@ -21,7 +21,7 @@ from gcf_core.factoring.model import (
 )
 from gcf_core.factoring.states import is_state
 from gcf_core.factoring.templates import MOST, OPEN, Filler
-from gcf_core.limits import MEMBER_BYTES, Allowance, text_size
+from gcf_core.limits import MEMBER_BYTES, Allowance, Copies, text_size
 from gcf_core.values import Json
 
 
@@ -52,15 +52,17 @@ def _has_template_mark(value: Json) -> bool:
 
 def keep_one_explicit(parent: Field) -> None:
     """Give up a default if need be, so that `{}` never stands for an object of defaults."""
-    if parent.way is not Way.SPLIT:
+    if parent.way != "split":
         parent.default = MISSING
     elif not _always_explicit(parent):
         required = [child for child in parent.children if not child.optional]
-        keep_one_explicit(min(required, key=lambda child: child.census.tokens(child.values[0])))
+        keep_one_explicit(
+            min(required, key=lambda child: child.census.value_tokens(child.values[0]))
+        )
 
 
 def _always_explicit(parent: Field) -> bool:
-    if parent.way is not Way.SPLIT:
+    if parent.way != "split":
         return parent.default is MISSING
     required = [child for child in parent.children if not child.optional]
     return not required or any(map(_always_explicit, required))
@@ -69,9 +71,9 @@ def _always_explicit(parent: Field) -> bool:
 def collect(parent: Field) -> Fragment:
     """The defaults below a field, shaped like its objects."""
     found = Fragment()
-    for child in parent.children if parent.way is Way.SPLIT else ():
+    for child in parent.children if parent.way == "split" else ():
         key = child.path[-1]
-        if child.way is Way.WHOLE and child.default is not MISSING:
+        if child.way == "whole" and child.default is not MISSING:
             found[key] = child.default
         elif below := collect(child):
             found[Maybe(key) if child.optional else key] = below
@@ -83,7 +85,7 @@ class Defaults:
     """Defaults read from a payload, sorted by what applying each takes."""
 
     scalars: dict[Key, Json] = field(default_factory=dict)
-    arrays: dict[Key, Json] = field(default_factory=dict)
+    arrays: dict[Key, Copies] = field(default_factory=dict)
     templates: dict[Key, Filler] = field(default_factory=dict)
     objects: list[tuple[Key, bool, "Defaults"]] = field(default_factory=list)
     size: int = 1
@@ -96,7 +98,7 @@ class Defaults:
                 plain = key.key if isinstance(key, Maybe) else key
                 made.objects.append((plain, isinstance(key, Maybe), cls.read(value)))
             elif type(value) is list:
-                made.arrays[key] = value
+                made.arrays[key] = Copies(value)
             elif type(value) is str and OPEN in value:
                 made.templates[key] = Filler(value)
             else:
@@ -104,25 +106,30 @@ class Defaults:
             made.size += MEMBER_BYTES + len(str(key)) + text_size(value)
         return made
 
-    def apply(self, part: dict[Key, Json], record: Json, allowance: Allowance) -> None:
-        """Complete `part`, which is `record` or an object inside it."""
-        allowance.spend(self.size)
+    def apply(self, parts: list[Json], records: list[Json], allowance: Allowance) -> None:
+        """Complete each of `parts`, which is the record at its place or an object inside it."""
+        allowance.spend(self.size * len(parts))
         for key, template in self.templates.items():
-            if key not in part:
-                pieces = template.pieces(record)
-                allowance.spend(sum(map(len, pieces)))
-                part[key] = "".join(pieces)
-        for key, value in self.scalars.items():
-            part.setdefault(key, value)
-        for key, value in self.arrays.items():
-            if key not in part:
-                part[key] = allowance.copy(value)
+            for part, record in zip(parts, records, strict=True):
+                if key not in part:
+                    part[key] = template.fill(record, allowance)
+        for part in parts if self.scalars else ():
+            part.update(self.scalars | part)
+        for key, copies in self.arrays.items():
+            for part in parts:
+                if key not in part:
+                    part[key] = copies.take(allowance)
         for key, maybe, below in self.objects:
-            if key not in part and not maybe:
-                part[key] = {}
-                below.apply(part[key], record, allowance)
-            elif _has_members(part.get(key)):
-                below.apply(part[key], record, allowance)
+            inner, owners = [], []
+            for part, record in zip(parts, records, strict=True):
+                if key not in part and not maybe:
+                    part[key] = {}
+                elif not _has_members(part.get(key)):
+                    continue
+                inner.append(part[key])
+                owners.append(record)
+            if inner:
+                below.apply(inner, owners, allowance)
 
 
 def records_at(value: Json, path: Path, allowance: Allowance) -> list[dict[Key, Json]]:

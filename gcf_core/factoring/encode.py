@@ -61,11 +61,11 @@ def _encode(value: Json, rewrites: Collection[str]) -> str:
     if "affixes" in rewrites:
         for table in flat.tables:
             for column in table.columns:
-                affixes.shorten(column, headers=table.headers, sharing="shared" in rewrites)
+                affixes.shorten(column, census, headers=table.headers, sharing="shared" in rewrites)
     columns, names = [*defaults, *members, *cells], Names()
     definitions = shared.share(columns, census, names) if "shared" in rewrites else {}
     if "prefixes" in rewrites:
-        definitions = prefixes.abbreviate(columns, definitions, names)
+        definitions = prefixes.abbreviate(columns, definitions, census, names)
 
     sections = Sections()
     for name, definition in definitions.items():

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from itertools import chain
 from operator import itemgetter
+from typing import Literal
 
 from gcf_core.factoring.census import Census
 from gcf_core.factoring.model import MISSING, Key, Path
@@ -14,53 +14,59 @@ from gcf_core.values import NESTED, Json
 _EQUAL_ACROSS_TYPES = frozenset((bool, int, float))
 
 
-class Way(Enum):
-    """How a field's values are written."""
-
-    WHOLE = auto()
-    SPLIT = auto()  # member by member, as the field's children say
-    GROUP = auto()  # as records of their own
+# How a field's values are written: whole, member by member as the field's children say, or as
+# records of their own.
+Way = Literal["whole", "split", "group"]
 
 
-@dataclass(eq=False, slots=True)
 class Field:
-    path: Path
-    rows: Sequence[int]
-    values: list[Json]
-    census: Census
-    optional: bool = False  # some of the parent's objects lack it
-    rules: int = 0  # how many steps of its path are positions or optional
-    literal: bool = False
+    """`optional`: some of the parent's objects lack it."""
 
-    children: list["Field"] = field(default_factory=list)
-    loose: dict[int, dict[Key, Json]] = field(default_factory=dict)  # members of one row alone
-    others: dict[int, Json] = field(default_factory=dict)  # values that have no members
-    group: "Group | None" = None
+    def __init__(
+        self,
+        rows: Sequence[int],
+        values: list[Json],
+        census: Census,
+        parent: "Field | None" = None,
+        key: Key = "",
+        optional: bool = False,
+    ) -> None:
+        self.rows, self.values, self.census, self.optional = rows, values, census, optional
+        self.types = types = set(map(type, values))
+        self.literal = False
 
-    way: Way = Way.WHOLE
-    default: Json = MISSING
-    exceptions: dict[int, Json] = field(default_factory=dict)  # rows that differ from the default
-    default_gain: float = 0
+        self.children: list[Field] = []
+        self.loose: dict[int, dict[Key, Json]] = {}  # members of one row alone
+        self.others: dict[int, Json] = {}  # values that have no members
+        self.group: Group | None = None
 
-    types: set[type] = field(init=False)
-    # The values in a form that can be counted: True, 1 and 1.0 stay apart.
-    identities: Sequence[Hashable] = field(init=False)
-    counts: dict[Hashable, int] = field(init=False)
+        self.way: Way = "whole"
+        self.default: Json = MISSING
+        self.exceptions: dict[int, Json] = {}  # rows that differ from the default
+        self.default_gain: float = 0
 
-    def __post_init__(self) -> None:
-        values = self.identities = self.values
-        types = self.types = set(map(type, values))
-        if not self.path:
-            self.counts = {}  # whole records are never defaults, and are slow to count
+        # The values in a form that can be counted: True, 1 and 1.0 stay apart.
+        self.identities: Sequence[Hashable] = values
+        if parent is None:
+            self.path: Path = ()
+            self.rules = 0  # how many steps of its path are positions or optional
+            self.key_tokens = self.path_tokens = 0
+            self.counts: dict[Hashable, int] = {}  # whole records are never defaults
             return
-        if not NESTED.isdisjoint(types) or len(types & _EQUAL_ACROSS_TYPES) > 1:
-            self.identities = list(map(self.census.identity, values))
+        self.path = (*parent.path, key)
+        self.rules = parent.rules + optional + (type(key) is int and bool(parent.path))
+        self.key_tokens = census.key_tokens(key)
+        self.path_tokens = parent.path_tokens + self.key_tokens
+        if dict in types or list in types:
+            self.identities = census.shapes(values)
+        if len(types) > 1 and len(types & _EQUAL_ACROSS_TYPES) > 1:
+            self.identities = [v if type(v) is str else (type(v), v) for v in self.identities]
         self.counts = _count(self.identities)
 
     def walk(self, *, chosen: bool = False) -> list["Field"]:
         """This field and those below it; with `chosen`, only those that will be written."""
         found = [self]
-        for child in self.children if self.way is Way.SPLIT or not chosen else ():
+        for child in self.children if self.way == "split" or not chosen else ():
             found += child.walk(chosen=chosen) if child.children else (child,)
         return found
 
@@ -70,9 +76,10 @@ class Field:
             pairs = zip(self.rows, self.values, strict=True)
             self.others = {row: value for row, value in pairs if row not in holders}
         rows, objects = list(holders), list(holders.values())
+        add, census = self.children.append, self.census
         if len(rows) > 1 and (columns := _as_columns(objects)):
             for key, values in zip(objects[0], columns, strict=True):
-                self._add_child(key, rows, values, optional=False)
+                add(Field(rows, values, census, self, key))
             return
         counts = Counter(chain.from_iterable(objects))
         everywhere = {key for key, count in counts.items() if count == len(rows) > 1}
@@ -88,13 +95,9 @@ class Field:
                         self.loose.setdefault(row, {})[key] = value
         for key in counts:
             if key in everywhere:
-                self._add_child(key, rows, list(map(itemgetter(key), objects)), optional=False)
+                add(Field(rows, list(map(itemgetter(key), objects)), census, self, key))
             elif cells := some.get(key):
-                self._add_child(key, list(cells), [*cells.values()], len(cells) < len(rows))
-
-    def _add_child(self, key: Key, rows: list[int], values: list[Json], optional: bool) -> None:
-        rules = self.rules + optional + (type(key) is int and bool(self.path))
-        self.children.append(Field((*self.path, key), rows, values, self.census, optional, rules))
+                add(Field([*cells], [*cells.values()], census, self, key, len(cells) < len(rows)))
 
 
 def _as_columns(objects: list[dict[Key, Json]]) -> list[list[Json]] | None:
@@ -108,11 +111,13 @@ def _as_columns(objects: list[dict[Key, Json]]) -> list[list[Json]] | None:
 
 
 def _count(values: Sequence[Hashable]) -> dict[Hashable, int]:
-    """Most fields are constant or unique, which shows sooner than a Counter is made."""
-    once = dict.fromkeys(values, 1)
-    if len(once) == 1:
+    """Most fields are constant, unique or short, and are counted sooner than a Counter is made."""
+    if values.count(values[0]) == len(values):
         return {values[0]: len(values)}
-    return once if len(once) == len(values) else Counter(values)
+    counts = dict.fromkeys(values, 1)
+    if len(counts) == len(values):
+        return counts
+    return Counter(values)
 
 
 def _may_hold_records(value: Json) -> bool:

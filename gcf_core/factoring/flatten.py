@@ -11,7 +11,7 @@ from math import inf
 from operator import is_
 
 from gcf_core.factoring import defaults, tallies
-from gcf_core.factoring.fields import Field, Group, Way
+from gcf_core.factoring.fields import Field, Group
 from gcf_core.factoring.model import (
     EACH_ITEM,
     EACH_MEMBER,
@@ -40,11 +40,11 @@ Cells = dict[int, Json]
 
 
 def inline_tokens(field: Field, cells: int) -> int:
-    return cells * (field.census.key_tokens(field.path[-1]) + 1)
+    return cells * (field.key_tokens + 1)
 
 
 def column_tokens(field: Field, cells: int, group: Group) -> int:
-    header = sum(map(field.census.key_tokens, field.path)) + min(len(field.path), 2)
+    header = field.path_tokens + (2 if len(field.path) > 1 else 1)
     return header * group.headers + cells + 2 * (group.size - cells)
 
 
@@ -72,12 +72,12 @@ class Flattener:
             self._add_column(table, Column(field.path, field.values), field, group.size, group)
             return {}
         cells: Cells
-        nested = field.group if field.way is Way.GROUP else None
+        nested = field.group if field.way == "group" else None
         is_table = bool(nested and nested.as_table and table and _has_room(table, field, group))
         if nested:
             cells = dict(zip(field.rows, field.values, strict=True))
             cells |= self._records(nested, (*at, *field.path), is_table)
-        elif field.way is Way.SPLIT:
+        elif field.way == "split":
             cells = self._members(field, group, at, table)
             self.has_exceptions |= bool(field.others and defaults.collect(field))
         elif field.default is MISSING:
@@ -102,7 +102,7 @@ class Flattener:
     def _is_column(self, field: Field, cells: int, group: Group) -> bool:
         if group is self._document or cells < len(field.values) or not field.path:
             return False
-        if field.way is Way.SPLIT and type(field.children[0].path[-1]) is int:
+        if field.way == "split" and type(field.children[0].path[-1]) is int:
             return False  # its cells would be `{[0]=...}`
         if not _can_be_column(field.path):
             return False
@@ -167,12 +167,12 @@ class Flattener:
 
 def _is_as_given(field: Field, group: Group) -> bool:
     """Whether the field's values are already a cell for each row."""
-    return field.way is Way.WHOLE and field.default is MISSING and len(field.values) == group.size
+    return field.way == "whole" and field.default is MISSING and len(field.values) == group.size
 
 
 def _column_gain(field: Field, cells: int, group: Group) -> int:
     # Inline, the keys above it are shared with any siblings there.
-    above = sum(map(field.census.key_tokens, field.path[:-1])) * cells // 2
+    above = (field.path_tokens - field.key_tokens) * cells // 2
     return inline_tokens(field, cells) + above + cells - column_tokens(field, cells, group)
 
 

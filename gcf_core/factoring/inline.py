@@ -26,7 +26,9 @@ _IN_ARRAY = re.compile(r"[^\s,\[\]{}']++(?:[ ']++[^\s,\[\]{}']++)*+")
 _IN_CELL = re.compile(r"[^'].*", re.DOTALL)
 _OBJECTS = (dict, Fragment)
 _QUOTED = re.compile(QUOTED)
-_KEY = re.compile(rf"((?:{QUOTED}|[^\s='{{}}]++)++)=")
+_KEY = rf"((?:{QUOTED}|[^\s='{{}}]++)++)="
+# Most members are one word, which is read in the same match as its key and the mark after it.
+_MEMBER = re.compile(rf"{_KEY}(?:([^\s\[\]{{}}'$][^\s\[\]{{}}]*+)([ }}]))?")
 
 Resolve = Callable[[str, str], Json]
 
@@ -77,12 +79,24 @@ class Writer:
         return f"{name}={self._write(value, _IN_OBJECT)}"
 
 
+class _Words(dict[str, Json]):
+    """The value of each bare word, read when first asked for."""
+
+    def __missing__(self, word: str) -> Json:
+        value: Json = word
+        if typed := _NOT_A_STRING.fullmatch(word):
+            value = (exact_float if typed["fraction"] else exact_int)(word)
+        self[word] = value
+        return value
+
+
 class Reader:
     """Turns cells back into values. `resolve(name, tail)` gives what a `$name` stands for."""
 
     def __init__(self, resolve: Resolve, path: Callable[[str], Path]) -> None:
         self._resolve = resolve
         self._path = path
+        self._words = _Words(_WORDS)
 
     def cell(self, text: str) -> Json:
         if not _NEEDS_QUOTES.match(text):
@@ -109,28 +123,27 @@ class Reader:
             return self._resolve(ref[1], found[0] if found else ""), (found or ref).end()
         if not (found := bare.match(text, at)):
             raise _expected("a closing '" if first == "'" else "a value", text, at)
-        word = found[0]
-        if not (typed := _NOT_A_STRING.fullmatch(word)):
-            return word, found.end()
-        if word in _WORDS:
-            return _WORDS[word], found.end()
-        return (exact_float if typed["fraction"] else exact_int)(word), found.end()
+        return self._words[found[0]], found.end()
 
     def _object(self, text: str, at: int, depth: int) -> tuple[Json, int]:
         members: dict[Key, Json] = {}
         if text.startswith("}", at):
             return members, at + 1
-        while key := _KEY.match(text, at):
-            value, at = self._value(text, key.end(), _IN_OBJECT, depth)
-            if len(path := self._path(key[1])) == 1 and path[0] not in members:
+        while found := _MEMBER.match(text, at):
+            name, word, after = found.groups()
+            if word and depth <= MAX_DEPTH:
+                value, at = self._words[word], found.end()
+            else:
+                value, at = self._value(text, found.end(1) + 1, _IN_OBJECT, depth)
+                after, at = text[at : at + 1], at + 1
+            if len(path := self._path(name)) == 1 and path[0] not in members:
                 members[path[0]] = value
             else:
                 place(members, path, value)
-            if text.startswith("}", at):
-                return members, at + 1
-            if not text.startswith(" ", at):
-                raise _expected("a closing }", text, at)
-            at += 1
+            if after == "}":
+                return members, at
+            if after != " ":
+                raise _expected("a closing }", text, at - 1)
         raise _expected("key=value", text, at)
 
     def _array(self, text: str, at: int, depth: int) -> tuple[Json, int]:

@@ -84,7 +84,7 @@ class Table:
     tally: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class Rows:
     """One array or map: a run of a table's rows."""
 

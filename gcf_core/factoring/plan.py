@@ -4,13 +4,14 @@ Costs are estimates. They decide only how short the text is, never what it means
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
 from gcf_core.factoring import defaults, positions
-from gcf_core.factoring.census import Census, sample, text_tokens
+from gcf_core.factoring.census import Census, sample
 from gcf_core.factoring.fields import Field, Group, Way
+from gcf_core.factoring.flatten import inline_tokens
 from gcf_core.factoring.ids import mark_ids
 from gcf_core.factoring.model import MISSING, Key
 from gcf_core.factoring.prices import Cost, Prices, framing, slots
@@ -43,8 +44,10 @@ class _Place:
     path_length: int = 0
 
     def at(self, field: Field) -> "_Place":
-        added = sum(len(key) for key in field.path[-1:] if type(key) is str)
-        return _Place(self.top, self.trials, self.path_length + added)
+        key = field.path[-1] if field.path else None
+        return (
+            _Place(self.top, self.trials, self.path_length + len(key)) if type(key) is str else self
+        )
 
     def on_trial(self) -> "_Place":
         return _Place(self.top, self.trials + 1, self.path_length)
@@ -67,7 +70,7 @@ class Planner:
         self._rewrites = rewrites
         self._prices = Prices(census, sharing="shared" in rewrites)
         self._group_costs: dict[Group, Cost] = {}
-        self.document = Group(Field((), [0], [value], self._census), {}, None, as_table=True)
+        self.document = Group(Field([0], [value], census), {}, None, as_table=True)
         self._explore(self.document.root, _Place())
         self._choose(self.document.root, self.document, {})
 
@@ -75,8 +78,6 @@ class Planner:
 
     def _explore(self, field: Field, parent: _Place) -> None:
         """Give the field a group, children or both, and do the same for all that is below it."""
-        if NESTED.isdisjoint(field.types):
-            return
         place = parent.at(field)
         if place.path_length > _LONGEST_PATH or _is_constant(field):
             return
@@ -117,7 +118,8 @@ class Planner:
         field.split(objects)
         below = place.on_trial() if field.group else place
         for child in field.children:
-            self._explore(child, below)
+            if not NESTED.isdisjoint(child.types):
+                self._explore(child, below)
 
     def _find_group(self, holders: dict[int, Json], place: _Place) -> Group | None:
         """The records in these arrays or maps, planned and costed; None if they share no field."""
@@ -158,62 +160,67 @@ class Planner:
 
     def _choose(self, field: Field, group: Group, templates: dict[Field, Template]) -> Cost:
         """Set the field's way and default; returns what it then costs."""
-        if not field.children and not field.group:
-            return self._whole(field, group, templates.get(field))
         is_long_table = not field.path and group.size >= _COUNTED_ROWS and len(group.spans) == 1
-        options = []
+        options: list[tuple[Cost, float, Way]] = []
         if not (is_long_table and field.children):
-            options.append((self._whole(field, group, templates.get(field)), 0.0, Way.WHOLE))
+            options.append((self._whole(field, group, templates.get(field)), 0.0, "whole"))
         if field.children:
             cost = self._split(field, group, templates)
-            options.append((cost, _split_must_save(field, cost), Way.SPLIT))
+            options.append((cost, _split_must_save(field, cost), "split"))
         if field.group:
             cost = self._group_costs[field.group] + self._prices.others(field, field.group.spans)
             is_long = field.group.as_table and field.group.size >= _MANY_RECORDS
             head_start = -_WHOLE_IS_DEARER * cost.table * is_long
-            options.append((cost + slots(field, len(field.values), group), head_start, Way.GROUP))
+            options.append((cost + slots(field, len(field.values), group), head_start, "group"))
         cost, _, field.way = min(options, key=lambda option: option[0].table + option[1])
         return cost
 
     def _whole(self, field: Field, group: Group, template: Template | None) -> Cost:
         """The cost of the field's values as cells. Sets the default that lowers it most, if any."""
-        best = plain = self._prices.cells(field, field.values, group)
+        best = plain = self._prices.cells(field, group)
         if template is None and len(field.counts) == len(field.values):
             return best
-        for value, exceptions, tokens in self._possible_defaults(field, template):
-            cost = Cost.flat(tokens + self._census.key_tokens(field.path[-1]) + 2)
+        # Each with the rows that differ from it, and its own tokens.
+        possible: list[tuple[Json, dict[int, Json], float]] = []
+        if "defaults" in self._rewrites and (common := defaults.common_value(field)):
+            possible.append((*common, self._prices.each(field.path[-1], common[0], 1)))
+        if template:
+            possible.append(
+                (template.text, template.exceptions, self._census.tokens(template.text))
+            )
+        for value, exceptions, tokens in possible:
+            tokens += field.key_tokens + 2
+            cost, must_save = Cost(tokens, tokens), 0.0
             if exceptions:
                 cost += self._prices.exceptions(field, list(exceptions.values()), group)
-            # A default with exceptions is a second place to look, so it must save more.
-            if cost.table + bool(exceptions) * (_RULE_TOKENS + len(field.values) / 2) < best.table:
+                # A default with exceptions is a second place to look.
+                must_save = _RULE_TOKENS + len(field.values) / 2
+            if cost.table + must_save < best.table:
                 best, field.default, field.exceptions = cost, value, exceptions
         field.default_gain = plain.table - best.table
         return best
 
-    def _possible_defaults(
-        self, field: Field, template: Template | None
-    ) -> Iterator[tuple[Json, dict[int, Json], float]]:
-        """Each with the rows that differ from it, and its own tokens."""
-        if "defaults" in self._rewrites and (common := defaults.common_value(field)):
-            value, exceptions = common
-            yield value, exceptions, self._prices.tokens(field, [value])
-        if template:
-            yield template.text, template.exceptions, text_tokens(template.text)
-
     def _split(self, field: Field, group: Group, templates: dict[Field, Template]) -> Cost:
         """The cost of the field member by member. Chooses the way of each child."""
-        table = inline = self._prices.loose_tokens(field) + self._prices.tokens(
-            field, [*field.others.values()]
-        )
+        table = self._prices.loose_tokens(field) if field.loose else 0
+        if field.others:
+            table += self._prices.tokens(field, [*field.others.values()])
+        inline = table
         for child in field.children:
-            cost = self._choose(child, group, templates)
+            if child.children or child.group:
+                cost = self._choose(child, group, templates)
+            else:
+                cost = self._whole(child, group, templates.get(child))
             table, inline = table + cost.table, inline + cost.inline
         own = slots(field, len(field.others) + len(field.loose), group)
-        return Cost(table + own.table, inline + slots(field, len(field.values), group).inline)
+        return Cost(
+            table + own.table,
+            inline + (inline_tokens(field, len(field.values)) if field.path else 0),
+        )
 
 
 def _has_default(field: Field) -> bool:
-    return field.way is Way.WHOLE and field.default is not MISSING
+    return field.way == "whole" and field.default is not MISSING
 
 
 def _split_must_save(field: Field, cost: Cost) -> float:
@@ -233,7 +240,11 @@ def _is_constant(field: Field) -> bool:
 
 def _filled(field: Field, kind: type) -> dict[int, Json]:
     """By row, the field's objects or its arrays, without the empty ones."""
+    if kind not in field.types:
+        return {}
     rows = zip(field.rows, field.values, strict=True)
+    if len(field.types) == 1 and all(field.values):
+        return dict(rows)
     return {row: value for row, value in rows if type(value) is kind and value}
 
 
@@ -247,11 +258,11 @@ def _gather(holders: dict[int, Json], census: Census) -> Group | None:
         return None
     spans = dict(zip(holders, pairwise(accumulate(map(len, runs), initial=0)), strict=True))
     keys = list(chain.from_iterable(holders.values())) if is_map else None
-    return Group(Field((), range(len(records)), records, census), spans, keys)
+    return Group(Field(range(len(records)), records, census), spans, keys)
 
 
 def _suits_table(group: Group, cost: Cost, top: bool) -> bool:
-    possible = group.root.way is Way.SPLIT and (top or group.keys is None)
+    possible = group.root.way == "split" and (top or group.keys is None)
     # Records with no field in common would make a table of `...` alone.
     possible &= any(len(child.values) * 3 > group.size for child in group.root.children)
     long = group.size >= _COUNTED_ROWS * len(group.spans)
@@ -261,7 +272,7 @@ def _suits_table(group: Group, cost: Cost, top: bool) -> bool:
 def _settle(root: Field, templates: dict[Field, Template]) -> None:
     """Resolve the choices that were made field by field but depend on one another."""
     written = list(root.walk(chosen=True))
-    cells = {field for field in written if field.way is Way.WHOLE}
+    cells = {field for field in written if field.way == "whole"}
     for field in written:
         template = templates.get(field)
         if template and field.default is template.text:
@@ -271,12 +282,14 @@ def _settle(root: Field, templates: dict[Field, Template]) -> None:
             else:
                 field.default = MISSING
     for field in reversed(written):
-        if field.way is Way.SPLIT and (field.optional or field is root):
+        if field.way == "split" and (field.optional or field is root):
             defaults.keep_one_explicit(field)
 
 
 def _are_maps(objects: list[dict[Key, Json]]) -> bool:
     """Whether objects are tables by another name: records filed under keys that are data."""
+    if type(next(iter(objects[0].values()))) is not dict:
+        return False
     records = [record for holder in sample(objects, 8) for record in sample([*holder.values()], 16)]
     if len(records) < 3 or not all(type(record) is dict for record in records):
         return False

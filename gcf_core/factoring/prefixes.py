@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from gcf_core.factoring.census import DEFINITION_TOKENS, REF_TOKENS, text_tokens
+from gcf_core.factoring.census import DEFINITION_TOKENS, REF_TOKENS, Census
 from gcf_core.factoring.ids import is_id_key, is_literal
 from gcf_core.factoring.model import CONTAINERS, Column, Ref
 from gcf_core.factoring.names import Names, numbered, prefix_names
@@ -38,11 +38,17 @@ class _Node:
     gains: dict[int, tuple[int, bool]] = field(default_factory=dict)
     name: str = ""
 
+    def prune(self, census: Census) -> None:
+        """Keep only the prefixes that repeat, and price them."""
+        self.tokens = census.tokens(self.text)
+        self.children = {key: child for key, child in self.children.items() if child.uses > 1}
+        for child in self.children.values():
+            child.prune(census)
+
     def gain(self, above: int) -> tuple[int, bool]:
         """The most tokens to be saved here and below, given a prefix that saves `above` a use;
         and whether that takes naming this prefix."""
         if above not in self.gains:
-            self.tokens = self.tokens or text_tokens(self.text)
             each = self.tokens - REF_TOKENS
             best = (self._below(above), False)
             if each >= above + _MIN_GAIN_EACH:
@@ -52,22 +58,21 @@ class _Node:
         return self.gains[above]
 
     def _below(self, each: int) -> int:
-        repeated = self._repeated()
+        repeated = self.children.values()
         ending_here = self.uses - sum(child.uses for child in repeated)
         return ending_here * each + sum(child.gain(each)[0] for child in repeated)
-
-    def _repeated(self) -> list["_Node"]:
-        return [child for child in self.children.values() if child.uses > 1]
 
     def chosen(self, above: int) -> Iterator["_Node"]:
         if self.gain(above)[1]:
             above = self.tokens - REF_TOKENS
             yield self
-        for child in self._repeated():
+        for child in self.children.values():
             yield from child.chosen(above)
 
 
-def abbreviate(columns: list[Column], shared: dict[str, Json], names: Names) -> dict[str, Json]:
+def abbreviate(
+    columns: list[Column], shared: dict[str, Json], census: Census, names: Names
+) -> dict[str, Json]:
     """Replace the starts of strings in the cells by Refs; returns the prefixes, then `shared`."""
     linking = {
         name: Column((), [value])
@@ -88,6 +93,7 @@ def abbreviate(columns: list[Column], shared: dict[str, Json], names: Names) -> 
                 node = node.children[segment]
                 node.uses += uses
                 root.uses += uses * (node.text == segment)
+    root.prune(census)
     chosen = sorted(root.chosen(0), key=lambda node: -node.uses * node.tokens)[: names.room]
     for node in chosen:
         wishes = prefix_names(node.text)
@@ -137,6 +143,8 @@ def _replace(value: Json, root: _Node) -> Json:
         return value
     node, longest = root, None
     for segment in _segments(value):
+        if segment not in node.children:
+            break
         node = node.children[segment]
         longest = node if node.name else longest
     return Ref(longest.name, value[len(longest.text) :]) if longest else value

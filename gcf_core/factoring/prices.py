@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from gcf_core.factoring.census import MIN_SHARED_TOKENS, Census, each_if_shared, sample
+from gcf_core.factoring.census import MIN_SHARED_TOKENS, Census, Shape, each_if_shared, sample
 from gcf_core.factoring.fields import Field, Group
 from gcf_core.factoring.flatten import column_tokens, inline_tokens
 from gcf_core.factoring.model import Key
@@ -40,62 +40,73 @@ class Prices:
 
     def exceptions(self, field: Field, values: list[Json], group: Group) -> Cost:
         """They get no column, whose `~` would stand for the default. They go in `...` instead."""
-        key = sum(map(self._census.key_tokens, field.path)) + 2
-        inline = self.tokens(field, values) + key * len(values)
+        inline = self.tokens(field, values) + (field.path_tokens + 2) * len(values)
         return Cost(inline + group.size / 2, inline)
 
-    def cells(self, field: Field, values: Sequence[Json], group: Group) -> Cost:
-        tokens, own = self.tokens(field, values), slots(field, len(values), group)
-        some = sample(values, 4) if str in field.types else ()
-        spaced = sum(type(value) is str and " " in value for value in some)
-        quotes = spaced and _QUOTE_TOKENS * spaced * len(values) / len(some)
-        return Cost(tokens + own.table, tokens + own.inline + quotes)
+    def cells(self, field: Field, group: Group) -> Cost:
+        values = field.values
+        tokens, cost = self.tokens(field, values), slots(field, len(values), group)
+        cost.table += tokens
+        cost.inline += tokens
+        if str in field.types:
+            some, spaced = sample(values, 4), 0
+            for value in some:
+                spaced += type(value) is str and " " in value
+            cost.inline += _QUOTE_TOKENS * spaced * len(values) / len(some)
+        return cost
 
     def loose_tokens(self, field: Field) -> float:
         """What the members cost that only one row has."""
         some = sample(list(field.loose.values()), _SAMPLE)
         tokens = sum(
-            self._census.key_tokens(key) + 1 + self._each(key, value, 1)
+            self._census.key_tokens(key) + 1 + self.each(key, value, 1)
             for members in some
             for key, value in members.items()
         )
-        return tokens * len(field.loose) / len(some) if some else 0
+        return tokens * len(field.loose) / len(some)
 
     def others(self, field: Field, taken: Collection[int]) -> Cost:
+        if len(taken) == len(field.rows):
+            return Cost(0, 0)
         rows = zip(field.rows, field.values, strict=True)
         return Cost.flat(self.tokens(field, [value for row, value in rows if row not in taken]))
 
     def tokens(self, field: Field, values: Sequence[Json]) -> float:
         """What some of a field's values cost as they are, net of sharing."""
-        if not values:
-            return 0
+        counts, size = field.counts, len(values)
+        if len(counts) == 1 and size > 1:
+            return self.each(field.path[-1], values[0], len(field.values)) * size
         some = sample(values, _SAMPLE)
-        if len(field.counts) == 1 and len(values) > 1:
-            return self._each(field.path[-1], values[0], len(field.values)) * len(values)
-        if NESTED.isdisjoint(field.types):
-            each = self._census.scalar_tokens(some)
-            if len(field.counts) == len(field.values) or max(each) < MIN_SHARED_TOKENS:
-                return sum(each) * len(values) / len(some)
-        key, too_few = field.path[-1] if field.path else "", 0
-        if len(field.counts) > _SHARED_IN_A_FIELD:
-            too_few = sorted(field.counts.values())[-_SHARED_IN_A_FIELD - 1]
-        counts = field.counts if str in field.types and len(values) > 1 else {}
-        tokens = sum(
-            self._each(key, value, counts.get(value, 1) if type(value) is str else 1, too_few)
-            for value in some
-        )
-        return tokens * len(values) / len(some)
+        is_flat = NESTED.isdisjoint(field.types)
+        shapes = some if is_flat else self._census.shapes(some)
+        each = list(map(self._census.tokens, shapes))
+        total: float = sum(each)
+        is_unique = is_flat and len(counts) == len(field.values)
+        if self._sharing and not is_unique and max(each) >= MIN_SHARED_TOKENS:
+            key, too_few = field.path[-1] if field.path else "", 1
+            if len(counts) > _SHARED_IN_A_FIELD:
+                too_few = sorted(counts.values())[-_SHARED_IN_A_FIELD - 1]
+            for value, shape, tokens in zip(some, shapes, each, strict=True):
+                if tokens < MIN_SHARED_TOKENS:
+                    continue
+                if type(shape) is Shape:
+                    copies = shape.copies
+                else:
+                    copies = counts.get(value, 1) if type(value) is str and size > 1 else 1
+                if copies > too_few and may_share(key, value):
+                    total += each_if_shared(tokens, copies) - tokens
+        return total * size / len(some)
 
-    def _each(self, key: Key, value: Json, copies: int, too_few: int = 0) -> float:
-        """What one value costs. With `too_few` copies or fewer, it will get no name."""
-        tokens = self._census.tokens(value)
-        if tokens < MIN_SHARED_TOKENS or not self._sharing:
-            return tokens
+    def each(self, key: Key, value: Json, copies: int) -> float:
+        """What one value costs."""
         if type(value) is dict or type(value) is list:
-            copies = self._census.copies(value)
-        if copies <= max(too_few, 1) or not may_share(key, value):
+            shape = self._census.shape(value)
+            tokens, copies = shape.tokens, shape.copies
+        else:
+            tokens = self._census.tokens(value)
+        if tokens < MIN_SHARED_TOKENS or copies < 2 or not self._sharing:
             return tokens
-        return each_if_shared(tokens, copies)
+        return each_if_shared(tokens, copies) if may_share(key, value) else tokens
 
 
 def framing(group: Group, top: bool) -> Cost:
@@ -108,6 +119,6 @@ def framing(group: Group, top: bool) -> Cost:
 def slots(field: Field, cells: int, group: Group) -> Cost:
     """What it costs to say which field some values belong to."""
     if not cells or not field.path:
-        return Cost.flat(0)
+        return Cost(0, 0)
     inline = inline_tokens(field, cells)
     return Cost(min(column_tokens(field, cells, group), inline + cells), inline)

@@ -1,8 +1,8 @@
 """Repeated objects, arrays and long texts, stated once under a name such as `$assignee`."""
 
 from collections import Counter
-from collections.abc import Hashable
-from itertools import chain
+from collections.abc import Collection, Hashable, Iterable
+from itertools import chain, repeat
 
 from gcf_core.factoring.census import (
     DEFINITION_TOKENS,
@@ -11,12 +11,12 @@ from gcf_core.factoring.census import (
     REF_TOKENS,
     Census,
 )
-from gcf_core.factoring.ids import is_id_key, is_literal
-from gcf_core.factoring.model import CONTAINERS, Column, Key, Malformed, Ref, Rows
+from gcf_core.factoring.ids import is_id_key
+from gcf_core.factoring.model import CONTAINERS, Column, Fragment, Key, Malformed, Ref, Rows
 from gcf_core.factoring.names import MOST_NAMES, Names, key_name, numbered, value_names
 from gcf_core.factoring.templates import OPEN
 from gcf_core.factoring.words import is_code, is_time
-from gcf_core.limits import Allowance
+from gcf_core.limits import Allowance, Copies
 from gcf_core.values import Json
 
 _MOST_VALUES = MOST_NAMES - 6  # the other names are left for prefixes
@@ -39,82 +39,94 @@ def share(columns: list[Column], census: Census, names: Names) -> dict[str, Json
     """Replace repeats in the cells by Refs. Returns the values by name."""
     sharer = _Sharer(census)
     columns = [c for c in columns if not c.literal and not _UNSHARED.issuperset(map(type, c.cells))]
+    chosen = sharer.choose(columns, set())
     # A shared value is written out in full, so what it holds must not count as a repeat: the
-    # second round leaves out the insides of the values that the first one chose.
-    if chosen := sharer.choose(columns, set(), Names()):
-        sharer.refs = sharer.choose(columns, set(chosen), names)
-        for column in columns:
-            column.cells = sharer.replace_all(_label(column), column.cells)
+    # second round leaves out the insides of the values that the first one would name.
+    closed = {found for found in sharer.name(chosen, Names()) if type(found) is not str}
+    sharer.refs = sharer.name(sharer.choose(columns, closed) if closed else chosen, names)
+    for column in columns if sharer.refs else ():
+        column.cells = sharer.replace_all(_label(column), column.cells)
     return sharer.definitions
 
 
 def _label(column: Column) -> str:
-    return next((key for key in reversed(column.path) if isinstance(key, str)), "")
+    for key in reversed(column.path):
+        if type(key) is str:
+            return key
+    return ""
 
 
 class _Sharer:
+    """A text is known by itself, and a container by its shape."""
+
     def __init__(self, census: Census) -> None:
         self._census = census
         self._counts: Counter[Hashable] = Counter()
-        self._closed: set[Hashable] = set()
+        self._closed: Collection[Hashable] = ()
         self._containers: dict[Hashable, Json] = {}
         self._labels: dict[Hashable, str] = {}
+        self._wishes: dict[Hashable, list[list[str]]] = {}
         self.refs: dict[Hashable, Ref] = {}
         self.definitions: dict[str, Json] = {}
 
-    def choose(
-        self, columns: list[Column], closed: set[Hashable], names: Names
-    ) -> dict[Hashable, Ref]:
+    def choose(self, columns: list[Column], closed: Collection[Hashable]) -> list[Hashable]:
+        """What pays to be shared, the best first."""
         self._counts, self._closed = Counter(), closed
         for column in columns:
             self._count_column(column)
         gains = {found: self._gain(found, n) for found, n in self._counts.items() if n > 1}
         paying = [found for found, gain in gains.items() if gain >= MIN_SHARED_GAIN]
-        return self._name(sorted(paying, key=lambda found: -gains[found])[:_MOST_VALUES], names)
+        return sorted(paying, key=lambda found: -gains[found])[:_MOST_VALUES]
 
     def _count_column(self, column: Column) -> None:
         label = _label(column)
-        if not CONTAINERS.isdisjoint(map(type, column.cells)):
-            for cell in column.cells:
-                self._count(cell, label)
+        if len(column.cells) == 1 or not CONTAINERS.isdisjoint(map(type, column.cells)):
+            self._count(zip(repeat(label), column.cells), label)
         elif not is_id_key(label):
             texts = [c for c in column.cells if type(c) is str and len(c) >= _SHORTEST_TEXT]
             self._counts.update(texts)
             self._labels.update(dict.fromkeys(texts, label))
 
-    def _count(self, value: Json, label: str) -> None:
-        kind = type(value)
-        if kind in _UNSHARED or (kind is str and (len(value) < _SHORTEST_TEXT or is_id_key(label))):
-            return
-        if kind is dict or kind is list or kind is str:
-            identity = value if kind is str else self._census.identity(value)
-            copies = self._counts[identity] = self._counts.get(identity, 0) + 1
-            if copies > 1 or identity in self._closed:
-                return
-            self._containers[identity], self._labels[identity] = value, label
-        if isinstance(value, dict):
-            for key, member in value.items():
-                self._count(member, key if isinstance(key, str) else label)
-        elif isinstance(value, list):
-            for item in value:
-                self._count(item, label)
+    def _count(self, members: Iterable[tuple[Key, Json]], outer: str) -> None:
+        counts = self._counts
+        for key, value in members:
+            if (kind := type(value)) is str:
+                if len(value) < _SHORTEST_TEXT:
+                    continue
+            elif kind not in CONTAINERS:
+                continue
+            label = key if type(key) is str else outer
+            if kind is str or kind is dict or kind is list:
+                if kind is str and is_id_key(label):
+                    continue
+                identity = value if kind is str else self._census.shape(value)
+                copies = counts[identity] = counts.get(identity, 0) + 1
+                if copies > 1 or identity in self._closed:
+                    continue
+                self._containers[identity], self._labels[identity] = value, label
+            if kind is dict or kind is Fragment:
+                self._count(value.items(), label)
+            elif kind is not str:
+                self._count(zip(repeat(label), value), label)
 
     def _gain(self, identity: Hashable, copies: int) -> int:
+        tokens = self._census.tokens(identity)
         value = self._containers.get(identity, identity)
-        tokens = self._census.tokens(value)
         if tokens < MIN_SHARED_TOKENS or not may_share(self._labels[identity], value):
             return 0
         return (copies - 1) * tokens - copies * REF_TOKENS - DEFINITION_TOKENS
 
-    def _name(self, chosen: list[Hashable], names: Names) -> dict[Hashable, Ref]:
+    def name(self, chosen: list[Hashable], names: Names) -> dict[Hashable, Ref]:
         by_stem: dict[str, list[Hashable]] = {}
         for found in chosen:
             by_stem.setdefault(key_name(self._labels[found]), []).append(found)
         refs = {}
         for stem, alike in by_stem.items():
-            values = [self._containers.get(found, found) for found in alike]
-            for found, value, wishes in zip(alike, values, value_names(stem, values), strict=True):
-                is_large = self._census.tokens(value) >= _WORTH_A_NUMBER
+            if (group := (stem, *alike)) not in self._wishes:
+                values = [self._containers.get(found, found) for found in alike]
+                self._wishes[group] = value_names(stem, values)
+            for found, wishes in zip(alike, self._wishes[group], strict=True):
+                is_large = self._census.tokens(found) >= _WORTH_A_NUMBER
                 if name := names.take(chain(wishes, numbered(stem) if is_large else ())):
                     refs[found] = Ref(name)
         return refs
@@ -122,38 +134,40 @@ class _Sharer:
     def replace_all(self, label: Key, cells: list[Json]) -> list[Json]:
         if CONTAINERS.isdisjoint(map(type, cells)) and self.refs.keys().isdisjoint(cells):
             return cells
-        return [self.replace(label, cell) for cell in cells]
+        return [self._replace(label, cell) for cell in cells]
 
-    def replace(self, label: Key, value: Json) -> Json:
-        kind = type(value)
+    def _replace(self, label: Key, value: Json) -> Json:
+        kind, refs = type(value), self.refs
         if kind is str:
-            ref = self.refs.get(value)
-        elif kind is dict or kind is list:
-            ref = self.refs.get(self._census.identity(value))
+            ref = refs.get(value) if value in refs and not is_id_key(label) else None
         else:
-            ref = None
-        if ref is None or is_literal(label, value):
-            return self._replace_inside(label, value) if kind in CONTAINERS else value
-        self.definitions[ref.name] = value
-        return ref
-
-    def _replace_inside(self, label: Key, value: Json) -> Json:
-        if isinstance(value, dict):
-            return {key: self.replace(key, member) for key, member in value.items()}
-        return self.replace_all(label, value)
+            ref = refs.get(self._census.shape(value)) if kind is dict or kind is list else None
+        if ref:
+            self.definitions[ref.name] = value
+            return ref
+        if kind is dict or kind is Fragment:
+            members = dict(value)
+            for key, member in value.items():
+                if type(member) in CONTAINERS or member in refs:
+                    members[key] = self._replace(key, member)
+            return members
+        return self.replace_all(label, value) if kind in CONTAINERS else value
 
 
 class Definitions:
     """The inverse: the values that a payload has named so far."""
 
     def __init__(self, allowance: Allowance) -> None:
-        self.values: dict[str, Json] = {}
+        self._values: dict[str, Copies] = {}
         self._allowance = allowance
 
+    def add(self, name: str, value: Json) -> None:
+        self._values[name] = Copies(value)
+
     def resolve(self, name: str, tail: str) -> Json:
-        if name not in self.values:
+        if name not in self._values:
             raise Malformed(f"${name[:40]} is used but not defined before")
-        value = self._allowance.copy(self.values[name])
+        value = self._values[name].take(self._allowance)
         if tail and type(value) is not str:
             raise Malformed(f"${name[:40]} starts a string but is not one")
         return value + tail if tail else value

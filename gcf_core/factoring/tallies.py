@@ -3,7 +3,7 @@
 from collections import Counter
 
 from gcf_core.factoring.field_paths import write_path
-from gcf_core.factoring.fields import Field, Group, Way
+from gcf_core.factoring.fields import Field, Group
 from gcf_core.factoring.model import OUTLINE
 from gcf_core.factoring.trees import dashes
 from gcf_core.scalars import format_scalar
@@ -26,7 +26,7 @@ def tally(group: Group) -> str:
 
 def _is_few_valued(field: Field) -> bool:
     return (
-        field.way is Way.WHOLE
+        field.way == "whole"
         and field.types <= {str, bool, int, type(None)}
         and field.identities is field.values
         and len(field.values) >= MIN_ROWS // 2

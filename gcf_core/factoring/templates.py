@@ -13,8 +13,9 @@ from gcf_core.factoring.census import sample
 from gcf_core.factoring.field_paths import whole_path, write_path
 from gcf_core.factoring.fields import Field
 from gcf_core.factoring.ids import NAMES, is_id_key
-from gcf_core.factoring.model import Malformed, Path
+from gcf_core.factoring.model import Malformed
 from gcf_core.factoring.words import is_code, words_of
+from gcf_core.limits import Allowance
 from gcf_core.values import Json
 
 OPEN = "${"
@@ -163,16 +164,15 @@ class Filler:
         self._first = first
         self._rest = list(zip(map(whole_path, rest[::2]), rest[1::2], strict=True))
 
-    def pieces(self, record: Json) -> list[str]:
+    def fill(self, record: Json, allowance: Allowance) -> str:
         pieces = [self._first]
         for path, after in self._rest:
-            pieces += (_source(record, path), after)
-        return pieces
-
-
-def _source(record: Json, path: Path) -> str:
-    for key in path:
-        record = record.get(key) if type(record) is dict else None
-    if type(record) is not str and type(record) is not int:
-        raise Malformed(f"a template needs {write_path(path)}, which this record does not give")
-    return str(record)
+            source = record
+            for key in path:
+                source = source.get(key) if type(source) is dict else None
+            if type(source) is not str and type(source) is not int:
+                detail = f"a template needs {write_path(path)}, which this record does not give"
+                raise Malformed(detail, record)
+            pieces += (str(source), after)
+        allowance.spend(sum(map(len, pieces)))
+        return "".join(pieces)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from gcf_core.factoring.ids import is_id_key
 from gcf_core.factoring.model import OUTLINE, Key, Malformed, Mark
 from gcf_core.factoring.walk import replace_lists
-from gcf_core.limits import Allowance
+from gcf_core.limits import Allowance, Copies
 from gcf_core.values import MAX_DEPTH, Json, same
 
 NODES, UNDER, LEAF, BRANCH = map(Mark, ("nodes", "under", "leaf", "branch"))
@@ -140,14 +140,15 @@ def rebuild(tree: dict[Key, Json], allowance: Allowance) -> list[Json]:
         raise Malformed("$nodes needs records, and the key that they are $under")
     if tree.keys() - {NODES, UNDER, LEAF, BRANCH}:
         raise Malformed("only $under, $leaf and $branch may stand beside $nodes")
+    stated = [{name: Copies(member) for name, member in kind.items()} for kind in kinds]
     open_lists: list[list[Json]] = [[]]
     for row in tree[NODES]:
         depth, is_branch = _take_outline(row)
         if depth >= min(len(open_lists), MAX_DEPTH):
             raise Malformed(f"a row with {depth} dashes needs a branch one level up", row)
-        for name, member in kinds[is_branch].items():
+        for name, copies in stated[is_branch].items():
             allowance.spend(len(str(name)))
-            row.setdefault(name, allowance.copy(member))
+            row.setdefault(name, copies.take(allowance))
         del open_lists[depth + 1 :]
         open_lists[depth].append(row)
         if is_branch:
