@@ -6,7 +6,7 @@ the mark at each end where text was cut; a cell without it is whole.
 
 import re
 from collections import Counter
-from itertools import compress, count
+from itertools import compress, count, repeat
 from operator import ne
 
 from gcf_core.factoring.census import Census, each_if_shared, sample
@@ -35,7 +35,7 @@ def shorten(column: Column, census: Census, *, headers: int, sharing: bool) -> N
     some = list(sample(texts, _SAMPLE))
     if len(texts) < 3 or max(map(len, some)) <= _MIN_GAIN_EACH:
         return
-    if 2 * sum(is_code(text) or bool(_is_day(text)) for text in some) > len(some):
+    if 2 * (sum(map(is_code, some)) + len([*filter(_is_day, some)])) > len(some):
         return
     start = _best_start(some, census)
     rests = [text[len(start) :] for text in some if text.startswith(start)]
@@ -65,10 +65,11 @@ def _best_start(texts: list[str], census: Census, *, reverse: bool = False) -> s
     ordered = sorted(texts)
     most = len(ordered) * 4 // 5
     pairs = [(ordered[0], ordered[-1]), *zip(ordered, ordered[max(most, 1) :], strict=False)]
+    common = dict.fromkeys(_common_start(a, b) for a, b in pairs if a[:1] == b[:1])
     best, best_gain = "", 0
-    for start in dict.fromkeys(_at_boundary(_common_start(*pair), reverse) for pair in pairs):
+    for start in dict.fromkeys(_at_boundary(start, reverse) for start in common):
         each = census.tokens(start[::-1] if reverse else start) - 1
-        gain = each * sum(text.startswith(start) for text in ordered)
+        gain = each * sum(map(str.startswith, ordered, repeat(start)))
         if each >= _MIN_GAIN_EACH and gain > best_gain:
             best, best_gain = start, gain
     return best

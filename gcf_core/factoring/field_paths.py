@@ -29,6 +29,8 @@ def unquote(text: str) -> str:
 
 def write_path(path: Path, *, inline: bool = False) -> str:
     """`inline` is for a key inside braces, where a space would end it."""
+    if len(path) == 1 and type(path[0]) is str and path[0].isidentifier():
+        return path[0]
     return "".join([_write_step(key, inline) for key in path]).removeprefix(".")
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import itemgetter
 from typing import Literal
 
@@ -12,6 +12,7 @@ from gcf_core.factoring.model import MISSING, Key, Path
 from gcf_core.values import NESTED, Json
 
 _EQUAL_ACROSS_TYPES = frozenset((bool, int, float))
+_SHORT = 20
 
 
 # How a field's values are written: whole, member by member as the field's children say, or as
@@ -82,17 +83,14 @@ class Field:
                 add(Field(rows, values, census, self, key))
             return
         counts = Counter(chain.from_iterable(objects))
-        everywhere = {key for key, count in counts.items() if count == len(rows) > 1}
+        everywhere = {key for key in counts if counts[key] == len(rows)} if len(rows) > 1 else set()
         some: dict[Key, dict[int, Json]] = {}
-        if len(everywhere) < len(counts):
-            for row, members in holders.items():
-                for key, value in members.items():
-                    if key in everywhere:
-                        continue
-                    if counts[key] > 1 or _may_hold_records(value):
-                        some.setdefault(key, {})[row] = value
-                    else:
-                        self.loose.setdefault(row, {})[key] = value
+        for row, members in holders.items():
+            for key in filterfalse(everywhere.__contains__, members):
+                if counts[key] > 1 or _may_hold_records(members[key]):
+                    some.setdefault(key, {})[row] = members[key]
+                else:
+                    self.loose.setdefault(row, {})[key] = members[key]
         for key in counts:
             if key in everywhere:
                 add(Field(rows, list(map(itemgetter(key), objects)), census, self, key))
@@ -111,13 +109,16 @@ def _as_columns(objects: list[dict[Key, Json]]) -> list[list[Json]] | None:
 
 
 def _count(values: Sequence[Hashable]) -> dict[Hashable, int]:
-    """Most fields are constant, unique or short, and are counted sooner than a Counter is made."""
-    if values.count(values[0]) == len(values):
+    """Most fields are constant or short, and are counted sooner than a Counter is made."""
+    if values[0] == values[-1] and values.count(values[0]) == len(values):
         return {values[0]: len(values)}
+    if len(values) > _SHORT:
+        return Counter(values)
     counts = dict.fromkeys(values, 1)
-    if len(counts) == len(values):
-        return counts
-    return Counter(values)
+    if len(counts) < len(values):
+        for value in counts:
+            counts[value] = values.count(value)
+    return counts
 
 
 def _may_hold_records(value: Json) -> bool:

@@ -6,7 +6,6 @@ from gcf_core.factoring.census import sample
 from gcf_core.factoring.fields import Field
 from gcf_core.factoring.model import LEADING_MARKS, Key, Mark
 from gcf_core.factoring.words import is_code, is_location, words_of
-from gcf_core.values import Json
 
 # The last words of keys, in the order of their columns: what a person would say comes first.
 _NUMBERS = frozenset(("number", "iid", "key", "sku"))
@@ -21,10 +20,6 @@ _LONG_NUMBER = 100_000
 def is_id_key(key: Key) -> bool:
     words = words_of(key)
     return words[-1] in _ID_WORDS or words == ("path",)
-
-
-def is_literal(key: Key, member: Json) -> bool:
-    return type(member) is str and is_id_key(key)
 
 
 def mark_ids(leaves: list[Field], records: int) -> list[Field]:

@@ -7,18 +7,20 @@ single quotes.
 
 import re
 from collections.abc import Callable
+from itertools import repeat
 
 from gcf_core.factoring.field_paths import QUOTED, quote, unquote, write_path
 from gcf_core.factoring.flatten import place
-from gcf_core.factoring.model import Fragment, Key, Malformed, Path, Ref
+from gcf_core.factoring.model import CONTAINERS, Fragment, Key, Malformed, Path, Ref
 from gcf_core.values import MAX_DEPTH, Json, exact_float, exact_int
 
 OPENERS = frozenset("{['$")
 
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(?P<fraction>(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)"
-_NOT_A_STRING = re.compile(rf"true|false|null|{_NUMBER}")
+_is_number = re.compile(_NUMBER).fullmatch
 _WORDS = {"true": True, "false": False, "null": None}
 _REF = re.compile(r"\$([A-Za-z][A-Za-z0-9]*)")
+_MISREAD = re.compile(rf"\$[A-Za-z]|(?:true|false|null|{_NUMBER})\Z")
 _NEEDS_QUOTES = re.compile(r"[{\[']|\$[A-Za-z]")
 # A space ends a bare string in an object, where it may hold `${x}`; a comma ends one in an array.
 _IN_OBJECT = re.compile(r"[^\s\[\]{}'](?:[^\s\[\]{}]++|\{[^\s{}]*+\})*+")
@@ -39,44 +41,64 @@ def none_needs_quotes(texts: list[str]) -> bool:
     return not any(map(run.__contains__, OPENERS)) or OPENERS.isdisjoint([t[:1] for t in texts])
 
 
+def is_by_position(value: Json) -> bool:
+    return type(value) in _OBJECTS and type(next(iter(value), None)) is int
+
+
+class _Spellings(dict[str, str]):
+    """How each string is written in one kind of place, worked out once."""
+
+    def __init__(self, bare: re.Pattern[str]) -> None:
+        self.is_bare = bare.fullmatch
+
+    def __missing__(self, text: str) -> str:
+        spelled = self[text] = (
+            text if self.is_bare(text) and not _MISREAD.match(text) else quote(text)
+        )
+        return spelled
+
+
 class Writer:
     """Turns values into cells."""
 
     def __init__(self) -> None:
         self.keys: dict[Path, str] = {}
+        self._in_object = _Spellings(_IN_OBJECT)
+        self._in_array = _Spellings(_IN_ARRAY)
+        self._in_cell = _Spellings(_IN_CELL)
 
     def cell(self, value: Json) -> Json:
         """A GCF scalar that stands for `value`."""
-        if isinstance(value, str):
+        if type(value) is str:
             return quote(value) if _NEEDS_QUOTES.match(value) else value
-        return self._write(value, _IN_CELL) if isinstance(value, dict | list | Ref) else value
+        is_written = type(value) in CONTAINERS or type(value) is Ref
+        return self._write(value, self._in_cell) if is_written else value
 
-    def _write(self, value: Json, bare: re.Pattern[str]) -> str:
-        if type(value) is int:
-            return str(value)
-        if isinstance(value, str):
-            plain = bare.fullmatch(value) and not _REF.match(value)
-            return value if plain and not _NOT_A_STRING.fullmatch(value) else quote(value)
-        if isinstance(value, dict):
-            return "{" + " ".join([self._member((k,), v) for k, v in value.items()]) + "}"
-        if isinstance(value, list):
-            return "[" + ",".join([self._write(item, _IN_ARRAY) for item in value]) + "]"
-        if isinstance(value, Ref):
+    def _write(self, value: Json, spellings: _Spellings) -> str:
+        kind = type(value)
+        if kind is str:
+            return spellings[value]
+        if kind in _OBJECTS:
+            return f"{{{self._members((), value)}}}"
+        if kind in CONTAINERS:
+            return f"[{','.join(map(self._write, value, repeat(self._in_array)))}]"
+        if kind is Ref:
             tail = value.tail
-            return f"${value.name}{tail if not tail or bare.fullmatch(tail) else quote(tail)}"
-        return (
-            "null" if value is None else str(value).lower() if type(value) is bool else str(value)
-        )
+            return f"${value.name}{tail if not tail or spellings.is_bare(tail) else quote(tail)}"
+        return "null" if value is None else str(value).lower() if kind is bool else str(value)
 
-    def _member(self, path: Path, value: Json) -> str:
-        while type(value) in _OBJECTS and len(value) == 1:
-            [(key, value)] = value.items()
-            path += (key,)
-        if type(value) in _OBJECTS and type(next(iter(value), None)) is int:
-            return " ".join([self._member((*path, at), item) for at, item in value.items()])
-        if (name := self.keys.get(path)) is None:
-            name = self.keys[path] = write_path(path, inline=True)
-        return f"{name}={self._write(value, _IN_OBJECT)}"
+    def _members(self, above: Path, members: dict[Key, Json]) -> str:
+        texts, spellings = [], self._in_object
+        for key, value in members.items():
+            path = (*above, key) if above else (key,)
+            if type(value) in _OBJECTS and (len(value) == 1 or is_by_position(value)):
+                texts.append(self._members(path, value))
+                continue
+            if (name := self.keys.get(path)) is None:
+                name = self.keys[path] = write_path(path, inline=True)
+            text = spellings[value] if type(value) is str else self._write(value, spellings)
+            texts.append(f"{name}={text}")
+        return " ".join(texts)
 
 
 class _Words(dict[str, Json]):
@@ -84,7 +106,7 @@ class _Words(dict[str, Json]):
 
     def __missing__(self, word: str) -> Json:
         value: Json = word
-        if typed := _NOT_A_STRING.fullmatch(word):
+        if typed := _is_number(word):
             value = (exact_float if typed["fraction"] else exact_int)(word)
         self[word] = value
         return value

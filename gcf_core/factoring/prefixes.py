@@ -5,13 +5,13 @@ A prefix is a shared string, so `shared.Definitions` is this rewrite's inverse t
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
 from gcf_core.factoring.census import DEFINITION_TOKENS, REF_TOKENS, Census
-from gcf_core.factoring.ids import is_id_key, is_literal
-from gcf_core.factoring.model import CONTAINERS, Column, Ref
+from gcf_core.factoring.ids import is_id_key
+from gcf_core.factoring.model import CONTAINERS, Column, Key, Ref
 from gcf_core.factoring.names import Names, numbered, prefix_names
 from gcf_core.factoring.words import is_location
 from gcf_core.values import Json
@@ -37,6 +37,18 @@ class _Node:
     tokens: int = 0
     gains: dict[int, tuple[int, bool]] = field(default_factory=dict)
     name: str = ""
+
+    def add(self, path: str, uses: int) -> list["_Node"]:
+        """For the root. Returns the path's prefixes, the shortest first."""
+        node, nodes = self, []
+        while len(nodes) < _MOST_SEGMENTS and (segment := _SEGMENT.match(path, len(node.text))):
+            if segment[0] not in node.children:
+                node.children[segment[0]] = _Node(path[: segment.end()])
+            node = node.children[segment[0]]
+            node.uses += uses
+            nodes.append(node)
+        self.uses += uses * bool(nodes)
+        return nodes
 
     def prune(self, census: Census) -> None:
         """Keep only the prefixes that repeat, and price them."""
@@ -74,77 +86,65 @@ def abbreviate(
     columns: list[Column], shared: dict[str, Json], census: Census, names: Names
 ) -> dict[str, Json]:
     """Replace the starts of strings in the cells by Refs; returns the prefixes, then `shared`."""
+    found = [(column, _paths(column.cells)) for column in columns if _may_shorten(column)]
     linking = {
         name: Column((), [value])
         for name, value in shared.items()
-        if len(list(_paths([value]))) >= _MANY_PATHS
+        if len(_paths([value])) >= _MANY_PATHS
     }
-    found = [
-        (c, list(_paths(c.cells))) for c in (*linking.values(), *filter(_may_shorten, columns))
-    ]
-    columns = [column for column, paths in found if paths]
+    found[:0] = [(column, _paths(column.cells)) for column in linking.values()]
     root = _Node("")
-    for _, paths in found:
-        for text, uses in Counter(paths).items():
-            node = root
-            for segment in _segments(text):
-                if segment not in node.children:
-                    node.children[segment] = _Node(node.text + segment)
-                node = node.children[segment]
-                node.uses += uses
-                root.uses += uses * (node.text == segment)
+    reached = {
+        text: root.add(text, uses)
+        for text, uses in Counter(chain.from_iterable(paths for _, paths in found)).items()
+    }
     root.prune(census)
     chosen = sorted(root.chosen(0), key=lambda node: -node.uses * node.tokens)[: names.room]
     for node in chosen:
         wishes = prefix_names(node.text)
         is_large = node.uses * node.tokens >= _WORTH_A_NUMBER
         node.name = names.take(chain(wishes, numbered(wishes[0]) if is_large else ())) or ""
-    for column in columns if chosen else ():
-        column.cells = _replace(column.cells, root)
+    refs = {
+        text: Ref(node.name, text[len(node.text) :])
+        for text, nodes in reached.items()
+        for node in nodes
+        if node.name  # the longest comes last
+    }
+    for column, paths in found:
+        if not refs.keys().isdisjoint(paths):
+            column.cells = _replace(column.cells, refs)
     shared = shared | {name: column.cells[0] for name, column in linking.items()}
     return {node.name: node.text for node in chosen if node.name} | shared
 
 
 def _may_shorten(column: Column) -> bool:
-    holds_ids = column.path and is_id_key(column.path[-1]) and str in map(type, column.cells)
-    return not column.literal and not holds_ids
+    kinds = set(map(type, column.cells))
+    if str in kinds:
+        return not column.literal and not (column.path and is_id_key(column.path[-1]))
+    return not column.literal and not CONTAINERS.isdisjoint(kinds)
 
 
-def _is_path(text: str) -> bool:
-    return len(text) >= _SHORTEST and "/" in text and bool(is_location(text))
+def _paths(cells: list[Json]) -> list[str]:
+    found: list[str] = []
+    _gather(enumerate(cells), found)
+    return found
 
 
-def _paths(values: list[Json]) -> Iterator[str]:
-    for value in [v for v in values if ("/" in v if type(v) is str else type(v) in CONTAINERS)]:
+def _gather(members: Iterable[tuple[Key, Json]], found: list[str]) -> None:
+    for key, value in members:
         if type(value) is str:
-            if _is_path(value):
-                yield value
-        elif isinstance(value, dict):
-            yield from _paths([v for key, v in value.items() if not is_literal(key, v)])
-        else:
-            yield from _paths(value)
+            is_path = "/" in value and len(value) >= _SHORTEST and is_location(value)
+            if is_path and not is_id_key(key):
+                found.append(value)
+        elif type(value) in CONTAINERS:
+            _gather(value.items() if isinstance(value, dict) else enumerate(value), found)
 
 
-def _segments(text: str) -> Iterator[str]:
-    end = 0
-    for _ in range(_MOST_SEGMENTS):
-        if not (segment := _SEGMENT.match(text, end)):
-            return
-        end = segment.end()
-        yield segment[0]
-
-
-def _replace(value: Json, root: _Node) -> Json:
-    if isinstance(value, dict):
-        return {key: v if is_literal(key, v) else _replace(v, root) for key, v in value.items()}
-    if isinstance(value, list):
-        return [_replace(item, root) for item in value]
-    if type(value) is not str or not _is_path(value):
-        return value
-    node, longest = root, None
-    for segment in _segments(value):
-        if segment not in node.children:
-            break
-        node = node.children[segment]
-        longest = node if node.name else longest
-    return Ref(longest.name, value[len(longest.text) :]) if longest else value
+def _replace(container: Json, refs: dict[str, Ref]) -> Json:
+    made = container.copy()
+    for key, value in container.items() if isinstance(container, dict) else enumerate(container):
+        if type(value) in CONTAINERS:
+            made[key] = _replace(value, refs)
+        elif type(value) is str and value in refs and not is_id_key(key):
+            made[key] = refs[value]
+    return made

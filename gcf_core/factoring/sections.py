@@ -1,11 +1,11 @@
 """Write a flattened document as GCF lines, and note the marks that they use."""
 
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import chain, repeat
 
 from gcf_core.factoring.field_paths import DEFAULTS_FOR, write_path
 from gcf_core.factoring.flatten import REST
-from gcf_core.factoring.inline import Writer, none_needs_quotes
+from gcf_core.factoring.inline import Writer, is_by_position, none_needs_quotes
 from gcf_core.factoring.model import EACH_MEMBER, MISSING, Column, Key, Maybe, Path, Rows, Table
 from gcf_core.factoring.templates import OPEN
 from gcf_core.factoring.words import is_code, is_time
@@ -26,7 +26,7 @@ class Sections:
 
     def marks(self) -> set[str]:
         """The names, as `legend` knows them, of the marks in the lines so far."""
-        keys = {key for path in (*self._paths, *self._writer.keys) for key in path}
+        keys = {key for key in chain(*self._paths, *self._writer.keys) if type(key) is not str}
         kinds = {type(key.key if isinstance(key, Maybe) else key) for key in keys}
         used = {
             "maybe": Maybe in map(type, keys),
@@ -60,7 +60,7 @@ class Sections:
             items = ",".join(format_column(list(map(self._writer.cell, value)), ","))
             self.lines.append(f"{format_key(self._path(path))}[{len(value)}]: {items}")
             self._note("null", None in value)
-        elif _is_by_position(value):
+        elif is_by_position(value):
             for inner, item in _by_item(path, value):
                 self._line(self._path(inner), item)
         else:
@@ -142,14 +142,10 @@ def _is_short(value: Json) -> bool:
     return not value or type(value) in _SCALARS
 
 
-def _is_by_position(value: Json) -> bool:
-    return isinstance(value, dict) and type(next(iter(value), None)) is int
-
-
 def _by_item(path: Path, members: dict[Key, Json]) -> Iterator[tuple[Path, Json]]:
     """The members, with an array that was taken apart given as `a[0]` and `a[1]`."""
     for key, member in members.items():
-        if _is_by_position(member):
+        if is_by_position(member):
             yield from _by_item((*path, key), member)
         else:
             yield (*path, key), member

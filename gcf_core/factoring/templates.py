@@ -52,7 +52,7 @@ def find_templates(leaves: list[Field]) -> dict[Field, Template]:
     found = {}
     for leaf in varied:
         may_be_built = str in leaf.types and not leaf.literal and not leaf.optional
-        if may_be_built and (template := _find(leaf, sources)):
+        if may_be_built and sources and (template := _find(leaf, sources)):
             found[leaf] = template
         # A nested object's name may copy another field and still be what its links are made of.
         is_own_name = len(leaf.path) > 1 and words_of(leaf.path[-1])[-1] in NAMES
@@ -62,7 +62,8 @@ def find_templates(leaves: list[Field]) -> dict[Field, Template]:
 
 
 def _may_be_source(leaf: Field) -> bool:
-    return not any(type(key) is str and ("{" in key or "}" in key) for key in leaf.path)
+    spelled = repr(leaf.path)
+    return "{" not in spelled and "}" not in spelled
 
 
 def _typical_length(leaf: Field) -> int:
@@ -77,14 +78,13 @@ def _find(target: Field, sources: dict[Field, dict[int, Json]]) -> Template | No
         for value in sample(list(rows), 8)
         if type(value) is str and len(value) >= _SHORTEST
     ]
-    if len(probes) < 2:
+    if len(probes) < 2 or not (inside := _sources_inside(target, probes, sources)):
         return None
     # An id or a code must stand whole in its row, if only in another column.
     is_id = is_id_key(target.path[-1]) or all(is_code(value) for _, value in probes)
     best = None
-    for chosen in _choices(target, _sources_inside(target, probes, sources)):
-        values = [sources[source] for source in chosen]
-        guesses = [_cut(value, row, values) for row, value in probes]
+    for chosen in _choices(target, inside):
+        guesses = _cut(probes, [sources[source] for source in chosen])
         guess = max(guesses, key=guesses.count)
         if guesses.count(guess) < max(2, _HOLDS * len(probes)):
             continue
@@ -113,21 +113,24 @@ def _sources_inside(
     ranked = []
     (first_row, first), (last_row, last) = probes[0], probes[-1]
     for order, (source, by_row) in enumerate(sources.items()):
-        if str(by_row.get(first_row)) not in first and str(by_row.get(last_row)) not in last:
+        if f"{by_row.get(first_row)}" not in first and f"{by_row.get(last_row)}" not in last:
             continue
-        hits = [text for row, value in probes if (text := str(by_row.get(row))) in value]
+        hits = [text for row, value in probes if (text := f"{by_row.get(row)}") in value]
         if len(hits) >= _HOLDS * len(probes) and len(set(hits)) > 1:
             near = sum(map(eq, source.path, target.path))
             ranked.append((-sum(map(len, hits)), -near, order, source))
     return [source for *_, source in sorted(ranked)]
 
 
-def _cut(text: str, row: int, chosen: list[dict[int, Json]]) -> str:
-    """`text` with each source's value in this row taken out for that source's gap."""
-    for gap, by_row in zip(_GAPS, chosen, strict=False):
-        if (value := by_row.get(row)) not in (None, ""):
-            text = text.replace(str(value), gap)
-    return text
+def _cut(probes: list[tuple[int, str]], chosen: list[dict[int, Json]]) -> list[str]:
+    """Each probe, with each source's value in its row taken out for that source's gap."""
+    texts, gaps = [], list(zip(_GAPS, chosen, strict=False))
+    for row, text in probes:
+        for gap, by_row in gaps:
+            if (value := by_row.get(row)) is not None and value != "":
+                text = text.replace(f"{value}", gap)
+        texts.append(text)
+    return texts
 
 
 def _pieces(cut: str, chosen: tuple[Field, ...]) -> Pieces:

@@ -8,10 +8,12 @@ from gcf_core.factoring.model import Key
 _WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z][a-z0-9]*|[0-9]+")
 _LONGEST_KEY = 60
 
-is_time = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]\S*(?: \S{1,6})?)?").fullmatch
-# A URL or an absolute path.
-is_location = re.compile(r"[A-Za-z][A-Za-z0-9+.-]{0,15}://|/").match
-_is_one_word = re.compile(r"""["\w.:/@+=#-]{1,80}""", re.ASCII).fullmatch
+_TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]\S*(?: \S{1,6})?)?"
+_LOCATION = r"[A-Za-z][A-Za-z0-9+.-]{0,15}+://|/"  # a URL or an absolute path
+
+is_time = re.compile(_TIME).fullmatch
+is_location = re.compile(_LOCATION).match
+_is_code = re.compile(rf"(?!{_LOCATION}|{_TIME}\Z)[A-Za-z0-9_\".:/@+=#-]{{1,80}}+").fullmatch
 
 
 def words_of(key: Key) -> tuple[str, ...]:
@@ -26,4 +28,4 @@ def _words(key: str) -> tuple[str, ...]:
 
 def is_code(text: str) -> bool:
     """Whether this looks like something to copy: a UUID, `ORD-0042`, `acme/shop`, an address."""
-    return bool(_is_one_word(text)) and not is_location(text) and not is_time(text)
+    return _is_code(text) is not None

@@ -18,6 +18,7 @@ from gcf_proxy.tokens import vocabulary
 LONGEST_CHUNK = 40_000
 _CHUNK = 8000
 _WORTH_GROUPING = 1 << 10
+_HEAD = 4000
 # o200k_base never joins a line break to the next line, unless that is blank or starts with a slash.
 _LINE_END = re.compile(r"\n(?= *+[^\s/])")
 # Nor does it join a letter or digit to the white space or punctuation after it, apart from an
@@ -81,7 +82,7 @@ class ExactTokenizer(Tokenizer):
         zeroed = (
             text.encode(errors="surrogatepass").translate(_ZEROS).decode(errors="surrogatepass")
         )
-        like_json = text.count('":') * 2 > text.count("\n")
+        like_json = text.count('":', 0, _HEAD) * 2 > text.count("\n", 0, _HEAD)
         cut, head, tail = (_WORD_THEN_QUOTE, '"', "") if like_json else (_LINE_END, "", "\n")
         first, *parts = cut.split(zeroed)
         if not parts:
