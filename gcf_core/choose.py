@@ -23,6 +23,7 @@ _SMALL = 4000
 _CLEARLY_CHEAPER = 0.8
 # Text with less than this share of its characters needs no estimate either.
 _CLEARLY_SHORTER = 0.6
+_WORTH_SAMPLING = 32_000
 # A value of more characters than this is first tried in miniature, and stays JSON if GCF would cost
 # more than this share of it there.
 _LARGE, _MINIATURE = 256_000, 16_000
@@ -61,7 +62,8 @@ def cheapest(
     minified = minified or dumps(value)
     if allow_json and len(minified) > _LARGE and _will_not_gain(value, minified, plain, count):
         return Encoded(minified, "json")
-    count, is_close = cache(count), cache(partial(_is_close, minified))
+    count = cache(count)
+    is_close = cache(partial(_is_close, minified, count))
     candidates = _generic(value, minified, plain, flatten, count, is_close)
     if graph := encode_graph_value(value, plain=plain):
         candidates = chain([Encoded(graph, "graph")], candidates)
@@ -113,10 +115,11 @@ def _generic(
         yield as_plain()
 
 
-def _is_close(minified: str, text: str) -> bool:
+def _is_close(minified: str, count: Callable[[str], int], text: str) -> bool:
     if len(text) < _CLEARLY_SHORTER * len(minified):
         return False
-    return sample_tokens(text) > _CLEARLY_CHEAPER * sample_tokens(minified)
+    measure = count if len(minified) < _WORTH_SAMPLING else sample_tokens
+    return measure(text) > _CLEARLY_CHEAPER * measure(minified)
 
 
 def decodes_to(text: str, value: Json) -> bool:

@@ -114,10 +114,9 @@ def _count(values: Sequence[Hashable]) -> dict[Hashable, int]:
         return {values[0]: len(values)}
     if len(values) > _SHORT:
         return Counter(values)
-    counts = dict.fromkeys(values, 1)
-    if len(counts) < len(values):
-        for value in counts:
-            counts[value] = values.count(value)
+    counts: dict[Hashable, int] = {}
+    for value in values:
+        counts[value] = counts.get(value, 0) + 1
     return counts
 
 

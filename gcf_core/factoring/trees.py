@@ -22,6 +22,7 @@ _FEWEST_BRANCHES = 3
 _FEWEST_NODES = 20
 _LONGEST_LABEL = 60  # on average
 _NO_LABEL = "node"
+_OBJECT = frozenset((dict,))
 dashes = re.compile(r"(-+) ").match
 
 
@@ -58,18 +59,18 @@ def _outline(items: list[Json]) -> Json:
 
 
 def _are_nodes(value: Json) -> bool:
-    return type(value) is list and set(map(type, value)) <= {dict}
+    return type(value) is list and _OBJECT.issuperset(map(type, value))
 
 
 def _branch_key(nodes: list[Json]) -> Key | None:
     """The key under which nodes hold nodes like themselves."""
-    keys = Counter(
+    keys = [
         key
         for node in (nodes if _are_nodes(nodes) else ())
         for key, children in node.items()
         if type(children) is list and children and _is_child(children, key, node)
-    )
-    return keys.most_common(1)[0][0] if keys else None
+    ]
+    return Counter(keys).most_common(1)[0][0] if keys else None
 
 
 def _is_child(children: list[Json], key: Key, parent: dict[Key, Json]) -> bool:

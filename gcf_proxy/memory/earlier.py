@@ -58,10 +58,13 @@ def newest(results: Iterable[Seen], needed: Collection[str] = ()) -> tuple[Seen,
 
 def name_digest(value: Json) -> str:
     """Short, since it only steers the search for a base."""
-    return digest(json.dumps(value, sort_keys=True, default=str), 6)
-
-
-def digest(text: str, size: int = 20) -> str:
     from hashlib import blake2s
 
-    return blake2s(text.encode(errors="surrogatepass"), digest_size=size).hexdigest()
+    text = json.dumps(value, sort_keys=True, default=str)
+    return blake2s(text.encode(), digest_size=6).hexdigest()
+
+
+def digest(text: str) -> str:
+    from hashlib import sha256
+
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()[:40]

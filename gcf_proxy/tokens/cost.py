@@ -21,20 +21,16 @@ ESTIMATE_MARGIN = 1.15
 _COUNTED_AT_ONCE = 1 << 20
 
 
-def _classes(**members: str) -> bytes:
-    table = bytearray(b"?" * 256)
-    for name, characters in members.items():
-        for character in characters:
-            table[ord(character)] = ord(name)
-    return bytes(table)
-
-
-_CLASSES = _classes(
-    w=string.ascii_letters,
-    d=string.digits,
-    m=string.punctuation.replace("'", "") + " \t\r\n",
+_LETTER, _DIGIT, _MARK = b"\1", b"\2", b"\4"
+_MEMBERS = {
+    _LETTER: string.ascii_letters,
+    _DIGIT: string.digits,
+    _MARK: string.punctuation.replace("'", "") + " \t\r\n",
+}
+_CLASSES = b"".join(
+    next((name for name, members in _MEMBERS.items() if chr(byte) in members), b"\0")
+    for byte in range(256)
 )
-_BOUNDARIES = (b"wm", b"mmw", b"dm", b"md", b"dw", b"wd", b"dddd")
 # The most that any token of o200k_base holds.
 _TOKEN_BYTES, _TOKEN_LETTERS, _TOKEN_HIGH_BYTES = 128, 26, 60
 
@@ -43,11 +39,16 @@ def fewest_tokens(text: str) -> int:
     """A lower bound on the o200k_base count.
 
     Its pattern splits text before merging it. A word ends before a mark, and takes at most one
-    mark in front of it. Digits stand apart, three at most together. So each of `_BOUNDARIES`
-    holds a boundary of its own.
+    mark in front of it. Digits stand apart, three at most together.
     """
     classes = text.encode(errors="replace").translate(_CLASSES)
-    return sum(map(classes.count, _BOUNDARIES)) + bool(text)
+    # Each class is one bit of a byte. A shift of 8 would lay the previous byte's class over the
+    # same class; one of a little more or less lays it over another.
+    bits = int.from_bytes(classes)
+    letter_mark, letter_digit_or_digit_mark, the_reverse = bits >> 6, bits >> 7, bits >> 9
+    two_marks_letter = bits >> 10 & bits >> 18
+    starts = bits & (letter_mark | letter_digit_or_digit_mark | the_reverse | two_marks_letter)
+    return starts.bit_count() + classes.count(_DIGIT * 4) + bool(text)
 
 
 def _fewest_in_chunk(chunk: str) -> int:
@@ -55,7 +56,7 @@ def _fewest_in_chunk(chunk: str) -> int:
     if len(chunk) <= LONGEST_CHUNK:
         return fewest_tokens(chunk)
     data = chunk.encode(errors="replace")
-    letters = data.translate(_CLASSES).count(b"w")
+    letters = data.translate(_CLASSES).count(_LETTER)
     high = len(data.translate(None, bytes(range(128))))
     by_size = len(data) // _TOKEN_BYTES, letters // _TOKEN_LETTERS, high // _TOKEN_HIGH_BYTES
     return max(fewest_tokens(chunk), *by_size)
@@ -66,7 +67,7 @@ def most_tokens(text: str) -> int:
     data = text.encode(errors="surrogatepass")
     if not text.isascii():
         return len(data)
-    return len(data) - 2 * data.translate(_CLASSES).count(b"ddd")
+    return len(data) - 2 * data.translate(_CLASSES).count(_DIGIT * 3)
 
 
 def exceeds(text: str, tokens: int, tokenizer: Tokenizer) -> bool:

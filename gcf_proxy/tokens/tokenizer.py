@@ -31,6 +31,8 @@ _BLANK = r"\t\v\f \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 _INDENT = re.compile(
     rf"([{_BLANK}](?=[{_BLANK}])(?<![{_BLANK}]{{2}})[{_BLANK}]*)(?=[{_BLANK}][^{_BLANK}\r\n])"
 )
+_INDENT_OF_SPACES = re.compile(r"( (?= )(?<!  ) *)(?= [^ \r\n])")  # the same, and quicker to find
+_OTHER_BLANKS = "\t\v\f"
 # Every string of up to three digits is one token, and no other token has a digit.
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
@@ -126,7 +128,8 @@ def _count_each(parts: list[str], head: str, tail: str) -> int:
 
 
 def _count(text: str) -> int:
-    pieces = _INDENT.split(text)
+    only_spaces = text.isascii() and not any(map(text.__contains__, _OTHER_BLANKS))
+    pieces = (_INDENT_OF_SPACES if only_spaces else _INDENT).split(text)
     indents = Counter(pieces[1::2]).items() if len(pieces) > 1 else ()
     return _merged("".join(pieces[::2])) + sum(times * _merged(run) for run, times in indents)
 
