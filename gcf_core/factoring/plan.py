@@ -108,7 +108,9 @@ class Planner:
             and "positions" in self._rewrites
             and positions.are_tuples(list(arrays.values()), rows=is_record)
         )
-        if not is_record:
+        # As a group, arrays of one item have the very fields that position 0 has, at a higher price.
+        is_single = tuples and not field.rules and set(map(len, arrays.values())) == {1}
+        if not is_record and not is_single:
             field.group = self._find_group(arrays, place.on_trial() if tuples else place)
         if tuples and place.may_split(field):
             objects = {row: positions.take_apart(array) for row, array in arrays.items()}
