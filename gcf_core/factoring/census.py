@@ -25,11 +25,8 @@ def sample(values: Sequence[T], size: int) -> Sequence[T]:
 class Shape:
     """Stands for all the containers that are equal in type, digits and key order."""
 
-    __slots__ = ("copies", "tokens")
-
-    def __init__(self, tokens: int) -> None:
-        self.tokens = tokens
-        self.copies = 0
+    __slots__ = ("copies",)
+    copies: int
 
 
 class _Tokens(dict[Hashable, int]):
@@ -85,36 +82,40 @@ class Census:
         return [known(id(v)) or measure(v) if type(v) in NESTED else v for v in values]
 
     def value_tokens(self, value: Json) -> int:
-        return self.shape(value).tokens if type(value) in NESTED else self._tokens[value]
+        return self._tokens[self.shape(value) if type(value) in NESTED else value]
 
     def has_key(self, key: Key) -> bool:
         return key in self._keys
 
     def _measure(self, value: Json) -> Shape:
-        is_object = type(value) is dict
-        if not is_object and len(value) >= LONG_ARRAY and _is_flat_record(value[0]):
+        if type(value) is list and len(value) >= LONG_ARRAY and _is_flat_record(value[0]):
             # A plain table has nothing nested to share, and a sample gives its size.
             some = sample(value, 8)
             tokens = sum(map(self.value_tokens, some)) * len(value) // len(some)
-            shape = Shape(tokens + len(value) + 1)
-            self._tokens[shape] = shape.tokens
+            shape = self._new_shape(tokens + len(value) + 1)
         else:
+            keys = tuple(value) if type(value) is dict else None
             items, kinds = [], []
-            for item in value.values() if is_object else value:
-                if (kind := type(item)) is dict or kind is list:
-                    item = self._measured.get(id(item)) or self._measure(item)
-                elif kind is not str:
-                    kinds.append(kind)
+            for item in value if keys is None else value.values():
+                if (kind := type(item)) is not str:
+                    if kind is dict or kind is list:
+                        item = self._measured.get(id(item)) or self._measure(item)
+                    else:
+                        kinds.append(kind)
                 items.append(item)
-            keys = value if is_object else ()
-            content = (is_object, len(items), *keys, *items, *kinds)
-            if (found := self._shapes.get(content)) is None:
-                tokens = sum(map(self.tokens, items)) + sum(map(self.key_tokens, keys))
-                found = self._shapes[content] = Shape(tokens + len(items) + 1)
-                self._tokens[found] = found.tokens
+            content = (keys, tuple(items), tuple(kinds))
+            if not (found := self._shapes.get(content)):
+                tokens = sum(map(self.tokens, items), len(items) + 1)
+                tokens = sum(map(self.key_tokens, keys), tokens) if keys else tokens
+                found = self._shapes[content] = self._new_shape(tokens)
             shape = found
         shape.copies += 1
         self._measured[id(value)] = shape
+        return shape
+
+    def _new_shape(self, tokens: int) -> Shape:
+        shape = Shape()
+        shape.copies, self._tokens[shape] = 0, tokens
         return shape
 
 

@@ -1,7 +1,6 @@
 """Undo factoring: from the value that any GCF decoder reads to the one that was encoded."""
 
 from itertools import chain
-from typing import NamedTuple
 
 from gcf_core.errors import DecodeError, EncodeError
 from gcf_core.factoring import affixes, depths, embedded, headings, locate, positions, series, trees
@@ -42,10 +41,8 @@ def unfactor(fields: dict[str, str], value: Json, text: str) -> Json:
     raise DecodeError(code, decoder.tracks.line(text, value, record), detail)
 
 
-class _Column(NamedTuple):
-    path: Path
-    pattern: str
-    is_map: bool
+# Its path, its pattern, and whether it holds keyed tables.
+_Column = tuple[Path, str, bool]
 
 
 class _Paths(dict[str, Path]):
@@ -59,7 +56,7 @@ class _Paths(dict[str, Path]):
         return path
 
     def note(self, path: Path) -> None:
-        self.unfinished = self.unfinished or any(type(key) is not str for key in path)
+        self.unfinished = self.unfinished or not _NAMES.issuperset(map(type, path))
 
 
 class _Decoder:
@@ -139,10 +136,10 @@ class _Decoder:
     def _record(self, cells: dict[str, Json]) -> Json:
         record: dict[Key, Json] = {}
         self.tracks.made.append((record, cells))
-        name = None
+        name, spent, columns = None, 0, self._columns
         try:
             for name, cell in cells.items():
-                path, pattern, is_map = self._columns.get(name) or self._column(name)
+                path, pattern, is_map = columns.get(name) or self._column(name)
                 kind = type(cell)
                 if is_map:
                     cell = self._map(cell)
@@ -157,7 +154,7 @@ class _Decoder:
                 if len(path) == 1 and path[0] not in record:
                     record[path[0]] = cell
                 elif path:
-                    self._allowance.spend(MEMBER_BYTES * len(path))
+                    spent += MEMBER_BYTES * len(path)
                     place(record, path, cell)
                 elif type(cell) is dict:
                     for key, member in cell.items():
@@ -166,6 +163,8 @@ class _Decoder:
                     return cell
                 else:
                     raise Malformed(f"{REST} must be an object when the record has other fields")
+            if spent:
+                self._allowance.spend(spent)
         except Exception:
             self.tracks.reading.append((cells, name))
             raise
@@ -193,21 +192,23 @@ class _Decoder:
         self._paths.note(path)
         self._nested |= len(path) > 1
         self.tracks.paths[name] = path
-        column = self._columns[name] = _Column(path, rest[1:], is_map)
+        column = self._columns[name] = path, rest[1:], is_map
         return column
 
     def _finish(self, value: Json) -> Json:
         """Turn positions back into arrays, and marks into what they stand for."""
         if type(value) is dict:
             if _NAMES.issuperset(map(type, value)):
-                is_flat = NESTED.isdisjoint(map(type, value.values()))
-                return value if is_flat else self._finish_members(value)
+                return self._finish_members(value)
             if type(value := self._as_list(value)) is dict:
-                return self._close(self._finish_members(value), value)
-        if type(value) is not list or NESTED.isdisjoint(map(type, value)):
+                return self._close(self._finish_members(value))
+        if type(value) is not list:
             return value
         items = depths.rebuild(value) if depths.are_rows(value) else value
-        return [self._finish(item) if type(item) in NESTED else item for item in items]
+        for at, item in enumerate(items):
+            if type(item) in NESTED:
+                items[at] = self._finish(item)
+        return items
 
     def _as_list(self, value: dict[Key, Json]) -> Json:
         """The list that an object of positions or marks stands for; else the object itself."""
@@ -218,26 +219,24 @@ class _Decoder:
             return trees.rebuild(value, self._allowance)
         return series.rebuild(value, self._allowance) if series.SERIES in value else value
 
-    def _finish_members(self, value: dict[Key, Json]) -> Json:
-        members, named, key = dict(value), [], None
+    def _finish_members(self, members: dict[Key, Json]) -> dict[Key, Json]:
+        named, key = [], None
         try:
-            for key, member in value.items():
-                if type(member) not in NESTED:
-                    continue
-                if headings.is_named(member):
+            for key, member in members.items():
+                if type(member) is dict and headings.BY in member:
                     named.append(key)
-                else:
+                elif type(member) in NESTED:
                     members[key] = self._finish(member)
             for key in named:
-                inside = {mark: self._finish(below) for mark, below in value[key].items()}
+                inside = {mark: self._finish(below) for mark, below in members[key].items()}
                 members[key] = headings.unname(inside, members)
         except Exception:
-            self.tracks.reading.append((value, key))
+            self.tracks.reading.append((members, key))
             raise
         return members
 
-    def _close(self, members: dict[Key, Json], given: dict[Key, Json]) -> str:
+    def _close(self, members: dict[Key, Json]) -> str:
         """The string that an object with marks must stand for, if it is no list."""
         if embedded.KEYS in members:
             return embedded.close(members, self._allowance)
-        raise Malformed("an object mixes names with positions or marks", given)
+        raise Malformed("an object mixes names with positions or marks", members)

@@ -234,8 +234,9 @@ def _in_order(fragment: Fragment, whole: Json) -> Json:
 def place(record: dict[Key, Json], path: Path, value: Json) -> None:
     """The inverse: put a column's value back at its path."""
     for key in path[:-1]:
-        record = record.setdefault(key, {})
-        if type(record) is not dict:
+        if key not in record:
+            record[key] = {}
+        if type(record := record[key]) is not dict:
             raise Malformed(f"{key!r} is given both a value and members")
     if (key := path[-1]) not in record:
         record[key] = value

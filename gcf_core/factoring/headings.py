@@ -57,12 +57,8 @@ def _named(rows: Json, headings: dict[int, list[tuple[str, list[str]]]]) -> Json
     return name_cells(rows)
 
 
-def is_named(member: Json) -> bool:
-    return type(member) is dict and BY in member
-
-
 def unname(member: dict[Key, Json], siblings: dict[Key, Json]) -> list[Json]:
-    """The inverse, for a member that `is_named`."""
+    """The inverse, for a member that has `BY`."""
     if len(member) == 1 and type(member[BY]) is dict and len(member[BY]) == 1:
         [(key, records)] = member[BY].items()
         # With no records to pay for it, reading the names again for each member is quadratic.

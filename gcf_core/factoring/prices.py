@@ -101,7 +101,7 @@ class Prices:
         """What one value costs."""
         if type(value) is dict or type(value) is list:
             shape = self._census.shape(value)
-            tokens, copies = shape.tokens, shape.copies
+            tokens, copies = self._census.tokens(shape), shape.copies
         else:
             tokens = self._census.tokens(value)
         if tokens < MIN_SHARED_TOKENS or copies < 2 or not self._sharing:

@@ -25,8 +25,11 @@ if TYPE_CHECKING:
 
 MAX_QUEUE_BYTES = 32 * 2**20
 _ENTRY_BYTES = 1024
-_BATCH_BYTES = 2**20
-_BATCH_SECONDS = 0.25
+_LIGHT_BYTES = 2**20
+# Calls are cheaper to count together, with the vocabulary in the processor's cache, and to write.
+_BATCH_BYTES = 4 * 2**20
+_BATCH_SECONDS = 1.0
+_WRITE_SECONDS = 0.25
 # A client's start is busy enough, and a session shorter than this needs no second process.
 _START_SECONDS = 3.0
 _LINGER_SECONDS = 10.0
@@ -136,7 +139,7 @@ class BackgroundRecorder:
         while not self._write_round(outputs, process):
             with self._changed:
                 self._changed.wait_for(lambda: self._work_left(outputs) or self._deadline)
-                self._changed.wait_for(lambda: self._urgent(outputs), _BATCH_SECONDS)
+                self._changed.wait_for(lambda: self._urgent(outputs), _WRITE_SECONDS)
         process.kill()
         outputs.finish(summary=self._summary)
 
@@ -250,7 +253,7 @@ class BackgroundRecorder:
         """Whether counting it here holds no reply up, and so spares a second vocabulary."""
         from gcf_proxy.tokens.tokenizer import vocabulary_loaded
 
-        return vocabulary_loaded() and not self._busy and delivery.outcome.size <= _BATCH_BYTES
+        return vocabulary_loaded() and not self._busy and delivery.outcome.size <= _LIGHT_BYTES
 
 
 def _started(run: Callable[[], None], name: str) -> threading.Thread | None:
