@@ -68,7 +68,7 @@ class Census:
         self._keys = _KeyTokens(self._tokens)
         self.tokens, self.key_tokens = self._tokens.__getitem__, self._keys.__getitem__
         self._measured: dict[int, Shape] = {}
-        self._shapes: dict[Hashable, Shape] = {}
+        self._shapes: dict[object, Shape] = {}
         self._root = root  # keeps alive the objects whose ids are keys above
         if type(root) in NESTED:
             self._measure(root)

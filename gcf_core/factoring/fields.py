@@ -61,7 +61,7 @@ class Field:
         if dict in types or list in types:
             self.identities = census.shapes(values)
         if len(types) > 1 and len(types & _EQUAL_ACROSS_TYPES) > 1:
-            self.identities = [v if type(v) is str else (type(v), v) for v in self.identities]
+            self.identities = [v if type(v) is str else (type(v).__name__, v) for v in self.identities]
         self.counts = _count(self.identities)
 
     def walk(self, *, chosen: bool = False) -> list["Field"]:

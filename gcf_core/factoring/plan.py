@@ -108,7 +108,7 @@ class Planner:
             and "positions" in self._rewrites
             and positions.are_tuples(list(arrays.values()), rows=is_record)
         )
-        # As a group, arrays of one item have the very fields that position 0 has, at a higher price.
+        # As a group, arrays of one item have the same fields as position 0, at a higher price.
         is_single = tuples and not field.rules and set(map(len, arrays.values())) == {1}
         if not is_record and not is_single:
             field.group = self._find_group(arrays, place.on_trial() if tuples else place)

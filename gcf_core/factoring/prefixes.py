@@ -40,7 +40,8 @@ class _Node:
 
     def add(self, path: str, uses: int) -> list["_Node"]:
         """For the root. Returns the path's prefixes, the shortest first."""
-        node, nodes = self, []
+        node = self
+        nodes: list[_Node] = []
         while len(nodes) < _MOST_SEGMENTS and (segment := _SEGMENT.match(path, len(node.text))):
             if segment[0] not in node.children:
                 node.children[segment[0]] = _Node(path[: segment.end()])

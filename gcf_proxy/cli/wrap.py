@@ -60,11 +60,11 @@ def _serve(command: list[str], configure: Callable[[], Settings]) -> int:
     # What imports make stays to the end, so no collection need ever look at it.
     gc.disable()
     try:
-        import anyio
+        import asyncio
 
         from gcf_proxy.ledger.recorder import open_recorder
         from gcf_proxy.store import open_store
-        from gcf_proxy.transports.child import open_child
+        from gcf_proxy.transports.child import adopt_child
         from gcf_proxy.transports.local import relay_stdio
 
         settings = configure()
@@ -77,7 +77,7 @@ def _serve(command: list[str], configure: Callable[[], Settings]) -> int:
     recorder = open_recorder(ledger=settings.ledger, stats_file=settings.stats_file)
     name = os.path.basename(command[0])
     with closing(recorder):
-        child = anyio.run(relay_stdio, open_child(tree), name, settings, store, recorder)
+        child = asyncio.run(relay_stdio(adopt_child(tree), name, settings, store, recorder))
     return child.exit_code or 0
 
 

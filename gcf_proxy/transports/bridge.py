@@ -1,14 +1,15 @@
 """Join a client and a server through a relay, whatever carries their messages."""
 
+from __future__ import annotations
+
 import asyncio
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Protocol
+from functools import partial
+from typing import Any, Protocol
 
 import anyio
-import anyio.to_thread
-from anyio.abc import TaskGroup
 
 from gcf_proxy.relay import Action, Relay, Stray, ToClient, ToServer, Work
 from gcf_proxy.relay.messages import Message, parse
@@ -22,6 +23,8 @@ _THREADS = 8
 LINGER_SECONDS = 2.0
 # Parsing takes up to 30 ms a megabyte, which on the event loop would stall every connection.
 PARSE_INLINE_BYTES = 1 << 20
+
+Task = Callable[[], Coroutine[Any, Any, None]]
 
 _GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError)
 
@@ -47,23 +50,34 @@ class Peer(Protocol):
 
 
 async def bridge(client: Peer, server: Peer, relay: Relay) -> None:
-    """Pump both ways until the server ends, then answer what is pending with errors.
-
-    It also returns when the client has gone, or has ended its input and the server lingers.
-    """
+    """Run a `Bridge` to its end, with peers that may shield a write from being cancelled."""
     try:
         async with anyio.create_task_group() as tasks:
-            await _Bridge(client, server, relay, tasks).run()
+            await Bridge(client, server, relay, tasks.start_soon, tasks.cancel_scope.cancel).run()
     finally:
         relay.abandon()
 
 
-class _Bridge:
-    def __init__(self, client: Peer, server: Peer, relay: Relay, tasks: TaskGroup) -> None:
-        self._client, self._server, self._relay, self._tasks = client, server, relay, tasks
+class Bridge:
+    """Pumps both ways until the server ends, then answers what is pending with errors, and stops.
+
+    It also stops when the client has gone, or has ended its input and the server lingers. `stop`
+    must cancel `run` and every task given to `start`.
+    """
+
+    def __init__(
+        self,
+        client: Peer,
+        server: Peer,
+        relay: Relay,
+        start: Callable[[Task], object],
+        stop: Callable[[], None],
+    ) -> None:
+        self._client, self._server, self._relay = client, server, relay
+        self._start_task, self._stop = start, stop
         self._jobs = 0
         self._job_bytes = 0
-        self._job_done = anyio.Event()
+        self._job_done = asyncio.Event()
 
     # A stateless request has a bridge of its own, which seldom needs these.
     @lazy
@@ -75,20 +89,21 @@ class _Bridge:
         return anyio.CapacityLimiter(_THREADS)
 
     async def run(self) -> None:
-        self._tasks.start_soon(self._serve_client)
+        self._start_task(self._serve_client)
         await self._pump(self._server, self._relay.from_server)
         while self._jobs:
             await self._job_done.wait()
         await self._perform(self._relay.server_ended("The MCP server ended before it replied."))
-        self._tasks.cancel_scope.cancel()
+        self._stop()
 
     async def _serve_client(self) -> None:
         await self._pump(self._client, self._relay.from_client)
         with suppress(*_GONE):
             await self._server.send_eof()
         while not self._relay.idle:
-            await anyio.sleep(0.1)
-        self._tasks.cancel_scope.deadline = anyio.current_time() + LINGER_SECONDS
+            await asyncio.sleep(0.1)
+        await asyncio.sleep(LINGER_SECONDS)
+        self._stop()
 
     async def _pump(
         self, source: Peer, route: Callable[[bytes, Message | None], list[Action]]
@@ -127,7 +142,7 @@ class _Bridge:
         except Undelivered:
             return False
         except _GONE:
-            self._tasks.cancel_scope.cancel()
+            self._stop()
             return False
         return True
 
@@ -140,7 +155,7 @@ class _Bridge:
             await self._job_done.wait()
         self._jobs += 1
         self._job_bytes += max(work.size, LEAST_JOB_BYTES)
-        self._tasks.start_soon(self._job, work)
+        self._start_task(partial(self._job, work))
 
     async def _job(self, work: Work) -> None:
         try:
@@ -153,7 +168,7 @@ class _Bridge:
             self._jobs -= 1
             self._job_bytes -= max(work.size, LEAST_JOB_BYTES)
             self._job_done.set()
-            self._job_done = anyio.Event()
+            self._job_done = asyncio.Event()
 
     async def _work(self, work: Work, turns: anyio.CapacityLimiter | None = None) -> None:
         actions = await anyio.to_thread.run_sync(work.run, abandon_on_cancel=True, limiter=turns)

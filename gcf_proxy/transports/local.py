@@ -1,21 +1,23 @@
-"""The usual way to run: one client on our stdio, until it, the server or a signal ends it."""
+"""The usual way to run: one client on our stdio, until it, the server or a signal ends it.
 
+Its tasks are asyncio's own. anyio's back end would add a third to start-up, and is loaded only when
+a result needs a thread.
+"""
+
+import asyncio
 import os
 import signal
 import sys
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
 from typing import TYPE_CHECKING, TypeVar
-
-import anyio
-import anyio.to_thread
 
 from gcf_proxy.config.settings import Settings
 from gcf_proxy.ledger.recorder import BackgroundRecorder
 from gcf_proxy.relay import Relay
 from gcf_proxy.store import Store
-from gcf_proxy.transports.bridge import Peer, bridge
-from gcf_proxy.transports.stdio import open_stdio
+from gcf_proxy.transports.bridge import Bridge, Peer, Task
+from gcf_proxy.transports.stdio import StdioPeer, open_stdio
 
 if TYPE_CHECKING:
     from gcf_proxy.api.scope import Scope
@@ -39,38 +41,52 @@ async def relay_stdio(
         return Scope(settings, store, session)
 
     relay = Relay(scope, recorder=recorder, session=session, server=name)
-    async with anyio.create_task_group() as signals:
-        running = anyio.CancelScope()
-        # This task outlasts the server and the recorder, so a second signal cuts neither short.
-        signals.start_soon(_cancel_on_signals, running)
+    ended = asyncio.Event()
+    # The handlers outlast the server and the recorder, so a second signal cuts neither short.
+    with _on_signals(ended.set):
         with open_stdio() as client:
             async with opening as server:
-                with running:
-                    await _first_of(lambda: bridge(client, server, relay), client.abandoned)
+                await _relay_until(ended, client, server, relay)
                 # Before the server is stopped, which can take longer than the client allows us.
                 recorder.hurry()
-        await anyio.to_thread.run_sync(recorder.close)
-        signals.cancel_scope.cancel()
+        await asyncio.to_thread(recorder.close)
     return server
 
 
-async def _first_of(*jobs: Callable[[], Awaitable[None]]) -> None:
-    async with anyio.create_task_group() as tasks:
+async def _relay_until(ended: asyncio.Event, client: StdioPeer, server: Peer, relay: Relay) -> None:
+    running: set[asyncio.Task[None]] = set()
 
-        async def run(job: Callable[[], Awaitable[None]]) -> None:
-            await job()
-            tasks.cancel_scope.cancel()
+    def start(work: Task) -> None:
+        running.add(task := group.create_task(work()))
+        task.add_done_callback(running.discard)
 
-        for job in jobs:
-            tasks.start_soon(run, job)
+    async def watch_client() -> None:
+        await client.abandoned()
+        ended.set()
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            start(Bridge(client, server, relay, start, ended.set).run)
+            start(watch_client)
+            await ended.wait()
+            for task in running:
+                task.cancel()
+    finally:
+        relay.abandon()
 
 
-async def _cancel_on_signals(scope: anyio.CancelScope) -> None:
+@contextmanager
+def _on_signals(handle: Callable[[], None]) -> Iterator[None]:
+    loop, wanted = asyncio.get_running_loop(), []
     # On Windows, the job object ends the tree however the proxy ends.
     if sys.platform != "win32":
         endings = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
         # One that the parent chose to ignore, as nohup does, stays ignored.
         wanted = [number for number in endings if signal.getsignal(number) != signal.SIG_IGN]
-        with anyio.open_signal_receiver(*wanted) as received:
-            async for _ in received:
-                scope.cancel()
+    for number in wanted:
+        loop.add_signal_handler(number, handle)
+    try:
+        yield
+    finally:
+        for number in wanted:
+            loop.remove_signal_handler(number)

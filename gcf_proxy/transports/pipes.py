@@ -9,11 +9,13 @@ import os
 import stat
 import sys
 from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import anyio
-import anyio.to_thread
 
 from gcf_proxy.system import logs
+from gcf_proxy.system.lazy import lazy
 
 MAX_MESSAGE = 256 << 20
 _READ_SIZE = 1 << 16
@@ -123,9 +125,13 @@ class PipePeer:
         self._splitter = LineSplitter()
         self._lines: deque[bytes] = deque()
         self._ended = self._closed = False
-        self._sending = anyio.Lock(fast_acquire=True)
-        # Waiting for input must not use up the threads that encode results.
-        self._threads = anyio.CapacityLimiter(2)
+        self._turn = asyncio.Lock()
+        self._waiting_to_write = 0
+
+    @lazy
+    def _threads(self) -> "anyio.CapacityLimiter":
+        """Waiting for input must not use up the threads that encode results."""
+        return anyio.CapacityLimiter(2)
 
     async def receive(self) -> bytes:
         while not self._lines:
@@ -144,7 +150,7 @@ class PipePeer:
         data = memoryview(frame(message))
         try:
             # Most messages fit in the pipe at once, and taking the lock would cost more.
-            if self._poll_writer and not (self._closed or self._sending.locked()):
+            if self._poll_writer and not (self._closed or self._waiting_to_write):
                 data = data[self._write_now(data) :]
             if data:
                 await self._write_in_turn(data)
@@ -152,7 +158,7 @@ class PipePeer:
             raise anyio.BrokenResourceError from error
 
     async def send_eof(self) -> None:
-        async with self._sending:
+        async with self._in_turn():
             self.close_writer()
 
     def close_writer(self) -> None:
@@ -180,8 +186,18 @@ class PipePeer:
         except OSError:
             return b""
 
+    @asynccontextmanager
+    async def _in_turn(self) -> AsyncIterator[None]:
+        """The lock looks free while it passes to the next in line, so the line is counted too."""
+        self._waiting_to_write += 1
+        try:
+            async with self._turn:
+                yield
+        finally:
+            self._waiting_to_write -= 1
+
     async def _write_in_turn(self, data: memoryview) -> None:
-        async with self._sending:
+        async with self._in_turn():
             if self._closed:
                 raise anyio.ClosedResourceError
             while data:

@@ -1,12 +1,11 @@
 """Our own stdin and stdout, as the peer of the client that started us."""
 
+import asyncio
 import os
 import select
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import anyio
 
 from gcf_proxy.transports.pipes import PipePeer, is_pollable
 
@@ -18,14 +17,14 @@ class StdioPeer(PipePeer):
     async def abandoned(self) -> None:
         """Return once the client no longer reads our output, as when it has been killed."""
         if sys.platform == "win32" or not is_pollable(self._writer):
-            await anyio.sleep_forever()
+            await asyncio.Event().wait()
         # With no event asked for, poll reports only that the reader has gone.
         watcher = select.poll()
         watcher.register(self._writer, 0)
         while not watcher.poll(0):
-            await anyio.sleep(0.5)
+            await asyncio.sleep(0.5)
         # The server may be shutting down in good order.
-        await anyio.sleep(0.7)
+        await asyncio.sleep(0.7)
 
 
 @contextmanager

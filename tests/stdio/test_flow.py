@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 import threading
 
@@ -11,7 +12,7 @@ from gcf_proxy.relay import router
 from gcf_proxy.relay.messages import parse
 from gcf_proxy.transports import windows
 from gcf_proxy.transports.bridge import LEAST_JOB_BYTES, MOST_JOB_BYTES, PARSE_INLINE_BYTES, bridge
-from gcf_proxy.transports.pipes import LineSplitter, MessageTooLong, frame
+from gcf_proxy.transports.pipes import LineSplitter, MessageTooLong, PipePeer, frame
 from tests.relay.script import Script, compact, decoded, parcels, say, wire
 from tests.stdio.puppet import table
 from tests.stdio.session import Session
@@ -41,6 +42,27 @@ def test_indented_message_is_framed_on_one_line():
     (line,) = frame(message).splitlines()
 
     assert json.loads(line) == {"text": "a\nb"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pipe that does not block")
+@pytest.mark.anyio
+async def test_messages_sent_at_once_through_a_full_pipe_never_mix():
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    peer, messages = PipePeer(reader, writer), [letter * 100_000 for letter in (b"a", b"b", b"c")]
+
+    async def send_often(message):
+        for _ in range(20):
+            await peer.send(message)
+
+    async with anyio.create_task_group() as tasks:
+        for message in messages:
+            tasks.start_soon(send_often, message)
+        received = [await peer.receive() for _ in range(60)]
+    peer.close_reader()
+    peer.close_writer()
+
+    assert sorted(received) == sorted(messages * 20)
 
 
 def test_large_results_and_requests_arrive_whole():

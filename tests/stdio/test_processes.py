@@ -154,7 +154,8 @@ def test_nothing_heavy_is_loaded_until_a_result_holds_data():
         modules = [line.rpartition("|")[2].strip() for line in session.stderr().splitlines()]
 
     assert "anyio" in modules
-    assert not {"mcp", "pydantic", "tiktoken", "structlog", "gcf_core.choose"} & set(modules)
+    heavy = {"mcp", "pydantic", "tiktoken", "structlog", "gcf_core.choose", "anyio._core._sockets"}
+    assert not heavy & set(modules)
 
 
 def test_first_run_without_the_vocabulary_encodes_and_labels_its_counts(tmp_path):
