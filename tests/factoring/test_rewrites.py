@@ -176,6 +176,15 @@ def test_column_that_holds_tables_takes_no_pattern():
     assert "|^\n.parts [12]" in round_trip(rows)
 
 
+def test_column_that_holds_tables_can_share_its_other_cells():
+    note = "a long sentence that comes up again and again, and then once more for good measure"
+    rows = [{"id": n, "parts": note if n % 5 == 1 else small_table(n)} for n in range(20)]
+
+    text = round_trip(rows)
+
+    assert "|^\n.parts [12]" in text and text.count(note) == 1
+
+
 def test_columns_that_a_narrow_table_gives_up_come_back(monkeypatch):
     monkeypatch.setattr(flatten, "MOST_COLUMNS", 3)
     for seed in range(60):
