@@ -27,7 +27,7 @@ _row_cells = re.compile(rf'\|([ \t]*(?:{QUOTED}|\^\{{(?:{QUOTED}|[^"|])*)?[^|]*)
 _list_items = re.compile(rf",([ \t]*(?:{QUOTED})?[^,]*)").findall
 
 # These look at a whole column at once, as lines with a newline at both ends.
-_maybe_special = re.compile(r'\n(["~^ \-0-9][^\n]*|(?:true|false)(?=\n))').findall
+_maybe_special = re.compile(r'\n(["~^ ][^\n]*|(?:[-0-9][-+.0-9eE]*+|true|false)(?=\n))').findall
 _any_but_decimals = re.compile(r"[^0-9.\n-]").search
 _SPECIAL_START = frozenset('"^~-0123456789tf \t')
 

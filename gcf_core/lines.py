@@ -57,7 +57,7 @@ class Lines:
         indented = "\n " in text
         self.texts = [line.lstrip(" ") for line in lines] if indented else lines
         if _needs_sifting(text):
-            lines = self._sift(lines)
+            lines = self._sift(lines, "\t" in text)
         self.indents: list[int] = [0] * len(lines)
         if indented:
             self.indents = list(map(sub, map(len, lines), map(len, self.texts)))
@@ -65,9 +65,9 @@ class Lines:
         self.texts.append("")
         self.indents.append(_END)
 
-    def _sift(self, lines: list[str]) -> list[str]:
+    def _sift(self, lines: list[str], has_tabs: bool) -> list[str]:
         kept = [i for i, text in enumerate(self.texts) if text[:2] not in ("", "#", "# ")]
-        if tabbed := {i for i in kept if self.texts[i][0] == "\t"}:
+        if has_tabs and (tabbed := {i for i in kept if self.texts[i][0] == "\t"}):
             for i in sorted(tabbed):
                 if lines[i].strip(" \t"):
                     raise DecodeError("tab_indentation", i + 2, "indent with spaces, not tabs")

@@ -7,7 +7,6 @@ digits of its `repr`; any other spelling (`19.90`, `2.5e3`, `-0`) is a `Number`.
 import json
 import re
 from collections.abc import Callable
-from itertools import chain
 from math import inf, isinf
 from typing import Any, NoReturn, TypeAlias
 
@@ -112,7 +111,7 @@ def loads(text: str) -> Json:
     check_depth(value, text.count("{") + text.count("["))
     if not text.isascii():
         _check_unicode(text)
-    if "\\u" in text and _SURROGATE_ESCAPE.search(text):
+    if "\\" in text and _SURROGATE_ESCAPE.search(text):
         _check_unicode(json.dumps(value, ensure_ascii=False, default=str))
     return value
 
@@ -144,8 +143,12 @@ def check_depth(value: Json, containers: float = inf) -> None:
         containers -= len(level)
         if depth + containers <= MAX_DEPTH:
             return
-        inside = chain.from_iterable([v.values() if type(v) is dict else v for v in level])
-        level = [v for v in inside if type(v) in NESTED]
+        level = [
+            item
+            for holder in level
+            for item in (holder.values() if type(holder) is dict else holder)
+            if type(item) in NESTED
+        ]
         if not level:
             return
     raise _too_deep()

@@ -20,6 +20,7 @@ KEYS = Mark("keys")
 
 # How such a string starts, seen in minified JSON.
 _SIGN = re.compile(r'"[\[{](?:\\n| |\[|\{){0,40}+\\"')
+_ESCAPED_KEY = re.compile(r'\\":')
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _USES_PER_KEY = 3  # `$keys` spells each key once more, so keys must repeat
 _ESCAPE_LENGTH = 6
@@ -36,7 +37,7 @@ _STYLES = {
 
 
 def may_apply(minified: str) -> bool:
-    return "\\" in minified and '\\":' in minified and _SIGN.search(minified) is not None
+    return _ESCAPED_KEY.search(minified) is not None and _SIGN.search(minified) is not None
 
 
 def open_strings(value: Json) -> Json:

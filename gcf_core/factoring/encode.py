@@ -35,9 +35,10 @@ def encode_factored(
     `minified` spares a caller that has it a second `dumps`.
     """
     minified = minified or dumps(value)
-    if "headings" in rewrites and headings.may_apply(minified):
+    matrices = minified.count('":[[')
+    if "headings" in rewrites and matrices:
         value = headings.name_cells(value)
-    if "series" in rewrites and series.may_apply(minified):
+    if "series" in rewrites and matrices > 1:
         value = series.align(value)
     outlining = "trees" in rewrites and "flatten" in rewrites and trees.may_apply(minified)
     best = _encode(trees.outline(value) if outlining else value, rewrites)

@@ -61,7 +61,7 @@ class Field:
         if dict in types or list in types:
             self.identities = census.shapes(values)
         if len(types) > 1 and len(types & _EQUAL_ACROSS_TYPES) > 1:
-            self.identities = [v if type(v) is str else (type(v).__name__, v) for v in self.identities]
+            self.identities = list(map(_with_type, self.identities))
         self.counts = _count(self.identities)
 
     def walk(self, *, chosen: bool = False) -> list["Field"]:
@@ -96,6 +96,10 @@ class Field:
                 add(Field(rows, list(map(itemgetter(key), objects)), census, self, key))
             elif cells := some.get(key):
                 add(Field([*cells], [*cells.values()], census, self, key, len(cells) < len(rows)))
+
+
+def _with_type(value: Hashable) -> Hashable:
+    return (type(value).__name__, value) if type(value) in _EQUAL_ACROSS_TYPES else value
 
 
 def _as_columns(objects: list[dict[Key, Json]]) -> list[list[Json]] | None:

@@ -18,10 +18,6 @@ _is_heading = re.compile(
 ).search
 
 
-def may_apply(minified: str) -> bool:
-    return '":[[' in minified
-
-
 def name_cells(value: Json) -> Json:
     """`value` with its row arrays turned into records, wherever a sibling names their cells."""
     if type(value) is list:

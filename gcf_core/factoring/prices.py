@@ -78,7 +78,12 @@ class Prices:
             return self.each(field.path[-1], values[0], len(field.values)) * size
         some = sample(values, _SAMPLE)
         is_flat = NESTED.isdisjoint(field.types)
-        shapes = some if is_flat else self._census.shapes(some)
+        if is_flat:
+            shapes = some
+        elif values is field.values and field.types <= NESTED and field.path:
+            shapes = sample(field.identities, _SAMPLE)
+        else:
+            shapes = self._census.shapes(some)
         each = list(map(self._census.tokens, shapes))
         total: float = sum(each)
         is_unique = is_flat and len(counts) == len(field.values)
@@ -120,5 +125,5 @@ def slots(field: Field, cells: int, group: Group) -> Cost:
     """What it costs to say which field some values belong to."""
     if not cells or not field.path:
         return Cost(0, 0)
-    inline = inline_tokens(field, cells)
-    return Cost(min(column_tokens(field, cells, group), inline + cells), inline)
+    inline, column = inline_tokens(field, cells), column_tokens(field, cells, group)
+    return Cost(column if column < inline + cells else inline + cells, inline)

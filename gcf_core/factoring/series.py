@@ -21,10 +21,6 @@ _FILL = 0.8
 _LONGEST_NAME = 24
 
 
-def may_apply(minified: str) -> bool:
-    return minified.count('":[[') > 1
-
-
 def align(value: Json) -> Json:
     """`value` with its series side by side; the same object if it has none."""
     return replace_lists(value, _align)

@@ -46,6 +46,8 @@ def find_templates(leaves: list[Field]) -> dict[Field, Template]:
         for leaf in leaves[:_MOST_FIELDS]
         if leaf.path and leaf.types <= {str, int, type(None)} and len(leaf.counts) > 1
     ]
+    if len(varied) < 2:
+        return {}
     # A source is no longer than what it builds, so in this order no template uses another.
     varied.sort(key=lambda leaf: (_typical_length(leaf), not leaf.literal, len(leaf.path)))
     sources: dict[Field, dict[int, Json]] = {}
@@ -67,7 +69,8 @@ def _may_be_source(leaf: Field) -> bool:
 
 
 def _typical_length(leaf: Field) -> int:
-    return max(map(len, map(str, sample(leaf.values, 8))))
+    some = sample(leaf.values, 8)
+    return max(map(len, some if leaf.types == {str} else map(str, some)))
 
 
 def _find(target: Field, sources: dict[Field, dict[int, Json]]) -> Template | None:

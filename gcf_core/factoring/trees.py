@@ -33,7 +33,7 @@ class _Node(NamedTuple):
 
 
 def may_apply(minified: str) -> bool:
-    return minified.count('":[{') >= _FEWEST_BRANCHES
+    return len(minified.split('":[{', _FEWEST_BRANCHES)) > _FEWEST_BRANCHES
 
 
 def outline(value: Json) -> Json:
