@@ -5,7 +5,6 @@ estimate for a whole document is within about 12% of the true count.
 """
 
 import re
-import string
 
 _MARK = r"[!-/:-@\[-`{}~]"
 # Each choice starts with one character, not a repeat, so that `re` skips it at a glance.
@@ -17,18 +16,10 @@ _PIECE = re.compile(
     r"| +(?= )|\n++|."
 )
 _SLICES, _SLICE = 16, 200
-_KINDS = bytes.maketrans(
-    (string.ascii_letters + string.digits).encode(), b"a" * 26 + b"A" * 26 + b"0" * 10
-)
 
 
 def estimate_tokens(text: str) -> int:
     return _PIECE.subn("", text)[1]
-
-
-def likeness(text: str) -> bytes:
-    """Texts with the same likeness, such as a column's ids or times, have the same estimate."""
-    return text.encode(errors="surrogatepass").translate(_KINDS)
 
 
 def sample_tokens(text: str) -> int:

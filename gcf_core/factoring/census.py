@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from gcf_core.cost import estimate_tokens, likeness
 from gcf_core.factoring.model import Key
 from gcf_core.values import NESTED, Json
 
@@ -14,7 +13,7 @@ DEFINITION_TOKENS = 5  # the `"$name"=` that starts a line
 MIN_SHARED_TOKENS = 12  # a reader's look-up must earn more than a few tokens
 MIN_SHARED_GAIN = 15
 LONG_ARRAY = 50
-_SLICE = 100  # characters; two slices of a long text price it well enough to plan with
+_PROSE = b"abcdefghijklmnopqrstuvwxyz "
 
 
 def sample(values: Sequence[T], size: int) -> Sequence[T]:
@@ -30,20 +29,18 @@ class Shape:
 
 
 class _Tokens(dict[Hashable, int]):
-    """The tokens of scalars, estimated when first asked for, and of shapes."""
+    """The tokens of shapes, and of scalars, which are estimated when first asked for.
 
-    def __init__(self) -> None:
-        self._alike: dict[bytes, int] = {}
+    A text takes 3 tokens for 16 small letters and spaces, and 9 for as many other characters. That
+    is about a fifth off for one text, and plans as well as a closer and slower estimate.
+    """
 
     def __missing__(self, value: Hashable) -> int:
-        if type(value) is not str:
+        if type(value) is str:
+            others = len(value.encode("ascii", "replace").translate(None, _PROSE))
+            tokens = (3 * len(value) + 6 * others + 8) // 16 or 1
+        else:
             tokens = 1 if value is None or type(value) is bool else (len(str(value)) + 2) // 3
-        elif len(value) > 2 * _SLICE:
-            middle = len(value) // 2
-            seen = self[value[:_SLICE]] + self[value[middle : middle + _SLICE]]
-            tokens = seen * len(value) // (2 * _SLICE)
-        elif not (tokens := self._alike.get(kinds := likeness(value), 0)):
-            tokens = self._alike[kinds] = estimate_tokens(value) or 1
         self[value] = tokens
         return tokens
 
