@@ -20,7 +20,7 @@ from gcf_core.limits import Allowance, Copies
 from gcf_core.values import Json
 
 _MOST_VALUES = MOST_NAMES - 6  # the other names are left for prefixes
-_SHORTEST_TEXT = 12
+_SHORTEST_TEXT = 21  # a shorter one is never priced at MIN_SHARED_TOKENS
 _UNSHARED = frozenset((int, float, bool, type(None), object, Rows))
 _SHORT_LIST = 100  # characters; a list of tags says more than any name for it
 _WORTH_A_NUMBER = 30  # tokens; a smaller value is shared only under a name that tells what it is
@@ -75,7 +75,7 @@ class _Sharer:
         for column in columns:
             self._count_column(column)
         gains = {found: self._gain(found, n) for found, n in self._counts.items() if n > 1}
-        paying = [found for found, gain in gains.items() if gain >= MIN_SHARED_GAIN]
+        paying = [found for found, gain in gains.items() if gain]
         return sorted(paying, key=lambda found: -gains[found])[:_MOST_VALUES]
 
     def _count_column(self, column: Column) -> None:
@@ -100,6 +100,8 @@ class _Sharer:
                 if kind is str and is_id_key(label):
                     continue
                 identity = value if kind is str else self._census.shape(value)
+                if self._census.tokens(identity) < MIN_SHARED_TOKENS:
+                    continue
                 copies = counts[identity] = counts.get(identity, 0) + 1
                 if copies > 1 or identity in self._closed:
                     continue
@@ -111,10 +113,10 @@ class _Sharer:
 
     def _gain(self, identity: Hashable, copies: int) -> int:
         tokens = self._census.tokens(identity)
+        gain = (copies - 1) * tokens - copies * REF_TOKENS - DEFINITION_TOKENS
+        pays = tokens >= MIN_SHARED_TOKENS and gain >= MIN_SHARED_GAIN
         value = self._containers.get(identity, identity)
-        if tokens < MIN_SHARED_TOKENS or not may_share(self._labels[identity], value):
-            return 0
-        return (copies - 1) * tokens - copies * REF_TOKENS - DEFINITION_TOKENS
+        return gain if pays and may_share(self._labels[identity], value) else 0
 
     def name(self, chosen: list[Hashable], names: Names) -> dict[Hashable, Ref]:
         by_stem: dict[str, list[Hashable]] = {}
@@ -140,8 +142,12 @@ class _Sharer:
         kind, refs = type(value), self.refs
         if kind is str:
             ref = refs.get(value) if value in refs and not is_id_key(label) else None
+        elif kind is dict or kind is list:
+            if self._census.tokens(shape := self._census.shape(value)) < MIN_SHARED_TOKENS:
+                return value
+            ref = refs.get(shape)
         else:
-            ref = refs.get(self._census.shape(value)) if kind is dict or kind is list else None
+            ref = None
         if ref:
             self.definitions[ref.name] = value
             return ref

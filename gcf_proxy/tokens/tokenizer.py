@@ -20,19 +20,18 @@ _CHUNK = 8000
 _WORTH_GROUPING = 1 << 10
 _HEAD = 4000
 # o200k_base never joins a line break to the next line, unless that is blank or starts with a slash.
-_LINE_END = re.compile(r"\n(?= *+[^\s/])")
 # Nor does it join a letter or digit to the white space or punctuation after it, apart from an
 # apostrophe, or a letter to a digit. So the counts of chunks cut there add up to that of the whole.
 _MARKS = r"\t-\r -&(-/:-@\[-`{-~\u2000-\u206f\u3000-\u3003\uff01-\uff0f\uff1a-\uff20"
-_TOKEN_END = re.compile(rf"[^\W_][{_MARKS}]|[A-Za-z][0-9]|{_LINE_END.pattern}")
-_WORD_THEN_QUOTE = re.compile(r'"(?<=[^\W_]")')
+_TOKEN_END = re.compile(rf"[^\W_][{_MARKS}]|[A-Za-z][0-9]|\n(?= *+[^\s/])")
+_LINE_END = re.compile(rb"\n(?= *+[!-.0-~])")
+_WORD_THEN_QUOTE = re.compile(rb'"(?<=[A-Za-z0-9]")')
 # White space before other text is cut before its last character, which may join that text.
-_BLANK = r"\t\v\f \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
-_INDENT = re.compile(
-    rf"([{_BLANK}](?=[{_BLANK}])(?<![{_BLANK}]{{2}})[{_BLANK}]*)(?=[{_BLANK}][^{_BLANK}\r\n])"
-)
-_INDENT_OF_SPACES = re.compile(r"( (?= )(?<!  ) *)(?= [^ \r\n])")  # the same, and quicker to find
-_OTHER_BLANKS = "\t\v\f"
+_RARE_BLANKS = "\t\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
+_RARE_BLANKS += "".join(map(chr, range(0x2000, 0x200B)))
+_INDENT = r"([{0}](?=[{0}])(?<![{0}][{0}])[{0}]*)(?=[{0}][^{0}\r\n])"
+_ANY_INDENT = re.compile(_INDENT.format(f" {_RARE_BLANKS}"))
+_SPACES_INDENT = re.compile(_INDENT.format(" "))  # several times as quick to find
 # Every string of up to three digits is one token, and no other token has a digit.
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
@@ -81,16 +80,23 @@ class ExactTokenizer(Tokenizer):
         """
         if len(text) < _WORTH_GROUPING:
             return _count(text)
-        zeroed = (
-            text.encode(errors="surrogatepass").translate(_ZEROS).decode(errors="surrogatepass")
-        )
+        zeroed = text.encode(errors="surrogatepass").translate(_ZEROS)
         like_json = text.count('":', 0, _HEAD) * 2 > text.count("\n", 0, _HEAD)
-        cut, head, tail = (_WORD_THEN_QUOTE, '"', "") if like_json else (_LINE_END, "", "\n")
+        cut, head, tail = (_WORD_THEN_QUOTE, b'"', b"") if like_json else (_LINE_END, b"", b"\n")
         first, *parts = cut.split(zeroed)
         if not parts:
             return _count(text)
         last = parts.pop()
-        return _count(first + tail) + _count_each(parts, head, tail) + _count(head + last)
+        by_times = defaultdict(list)
+        for part, times in Counter(parts).items():
+            by_times[times].append(part)
+        between = tail + head
+        once = between.join([first, *by_times.pop(1, ()), last])
+        repeated = ((times, head + between.join(alike) + tail) for times, alike in by_times.items())
+        return sum(
+            times * _count(joined.decode(errors="surrogatepass"))
+            for times, joined in [(1, once), *repeated]
+        )
 
 
 class CountingOnce(Tokenizer):
@@ -119,18 +125,12 @@ class CountingOnce(Tokenizer):
         return self._counts[text]
 
 
-def _count_each(parts: list[str], head: str, tail: str) -> int:
-    by_times = defaultdict(list)
-    for part, times in Counter(parts).items():
-        by_times[times].append(part)
-    joined = ((times, head + (tail + head).join(group) + tail) for times, group in by_times.items())
-    return sum(times * _count(text) for times, text in joined)
-
-
 def _count(text: str) -> int:
-    only_spaces = text.isascii() and not any(map(text.__contains__, _OTHER_BLANKS))
-    pieces = (_INDENT_OF_SPACES if only_spaces else _INDENT).split(text)
-    indents = Counter(pieces[1::2]).items() if len(pieces) > 1 else ()
+    is_rare = any(map(text.__contains__, _RARE_BLANKS))
+    pieces = (_ANY_INDENT if is_rare else _SPACES_INDENT).split(text)
+    if len(pieces) == 1:
+        return _merged(text)
+    indents = Counter(pieces[1::2]).items()
     return _merged("".join(pieces[::2])) + sum(times * _merged(run) for run, times in indents)
 
 
