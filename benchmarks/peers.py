@@ -34,7 +34,7 @@ for text in json.load(sys.stdin):
     print(json.dumps([encoded, (time.perf_counter() - began) * 1000]))
 """
 LOADS = {"ping": (0, 1000), "50 KB": (460, 100), "1 MB": (9000, 15)}
-CORPUS_PASSES = 3
+CORPUS_PASSES = 10
 PLACES = {"documents": 3, "conversations": 3, "start-up": 0, "ping": 2, "50 KB": 1, "1 MB": 0}
 PLACES |= {"corpus": 0, "corpus CPU": 0, "idle MB": 0, "peak MB": 0}
 

@@ -44,11 +44,11 @@ def shorten(column: Column, census: Census, *, headers: int, sharing: bool) -> N
     if not start + end or pattern.count(MARK) > 1 or ">" in pattern or MARK in "".join(texts):
         return
     copies = Counter(texts) if sharing else Counter()
-    gain = sum(
-        each_if_shared(census.tokens(text), copies[text] * may_share("", text)) - census.tokens(cut)
-        for text in some
-        if (cut := _cut(text, start, end)) is not text
-    )
+    gain = 0.0
+    for text, times in Counter(some).items():
+        if (cut := _cut(text, start, end)) is not text:
+            uses = copies[text] if copies[text] > 1 and may_share("", text) else 1
+            gain += times * (each_if_shared(census.tokens(text), uses) - census.tokens(cut))
     if gain * len(texts) / len(some) - headers * (census.tokens(pattern) + 2) >= _MIN_GAIN:
         column.cells = [_cut(c, start, end) if type(c) is str else c for c in column.cells]
         column.pattern, column.literal = pattern, True

@@ -51,12 +51,12 @@ class _Paths(dict[str, Path]):
     unfinished = False  # whether any key so far was a position or a mark
 
     def __missing__(self, name: str) -> Path:
-        self.note(path := whole_path(name))
-        self[name] = path
+        path = self[name] = (name,) if name.isidentifier() else self.noted(whole_path(name))
         return path
 
-    def note(self, path: Path) -> None:
+    def noted(self, path: Path) -> Path:
         self.unfinished = self.unfinished or not _NAMES.issuperset(map(type, path))
+        return path
 
 
 class _Decoder:
@@ -75,14 +75,15 @@ class _Decoder:
         if type(payload) is dict:
             data = {}
             for name, member in payload.items():
+                if not name.startswith(("$", DEFAULTS_FOR)):
+                    data[name] = member
+                    continue
                 with self.tracks.at(payload, name):
                     if name.startswith("$"):
                         self._definitions.add(name[1:], self._value(member))
-                    elif name.startswith(DEFAULTS_FOR):
+                    else:
                         path = whole_path(name.removeprefix(DEFAULTS_FOR))
                         defaults[path] = name, self._defaults(member)
-                    else:
-                        data[name] = member
             self.tracks.made.append((data, payload))
         value = self._value(data)
         self.tracks.made.append((value, payload))
@@ -188,8 +189,7 @@ class _Decoder:
         if rest and not rest.startswith("="):
             raise Malformed(f"{name[:60]!r} is not a column")
         is_map = path[-1:] == (EACH_MEMBER,)
-        path = path[:-1] if is_map else path
-        self._paths.note(path)
+        path = self._paths.noted(path[:-1] if is_map else path)
         self._nested |= len(path) > 1
         self.tracks.paths[name] = path
         column = self._columns[name] = path, rest[1:], is_map

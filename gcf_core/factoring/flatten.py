@@ -214,7 +214,7 @@ def _has_room(table: Table, field: Field, group: Group) -> bool:
 
 def _can_be_column(path: Path) -> bool:
     """GCF itself would read a `>` in a column's name as nesting."""
-    return not any(isinstance(key, str) and ">" in key for key in path)
+    return ">" not in "".join([key for key in path if type(key) is str])
 
 
 def _column(path: Path, cells: Cells, size: int) -> Column:

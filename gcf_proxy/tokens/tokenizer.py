@@ -18,7 +18,8 @@ from gcf_proxy.tokens import vocabulary
 LONGEST_CHUNK = 40_000
 _CHUNK = 8000
 _WORTH_GROUPING = 1 << 10
-_HEAD = 4000
+_HEAD = 4000  # characters that tell JSON from other text
+_REF_LINE = 400  # characters at most
 # o200k_base never joins a line break to the next line, unless that is blank or starts with a slash.
 # Nor does it join a letter or digit to the white space or punctuation after it, apart from an
 # apostrophe, or a letter to a digit. So the counts of chunks cut there add up to that of the whole.
@@ -110,7 +111,7 @@ class CountingOnce(Tokenizer):
     def count(self, text: str) -> int:
         if text not in self._counts:
             # No token spans the start of a ref line, and the text before it is counted without too.
-            start = text.rfind("\n# ref=") + 1
+            start = text.rfind("\n# ref=", -_REF_LINE) + 1
             before = self._count_whole(text[:start]) if start else 0
             self._counts[text] = before + self._count_whole(text[start:])
         return self._counts[text]
