@@ -24,7 +24,11 @@ def main(path: str) -> None:
         elif request["method"] == "tools/call":
             fixed = script.get("by_tool", {}).get(request["params"]["name"])
             result = {"content": [{"type": "text", "text": fixed or next(texts)}]}
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+        # In one write, as the SDKs do. Unbuffered, `print` would make two.
+        sys.stdout.write(
+            json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}) + "\n"
+        )
+        sys.stdout.flush()
 
 
 if __name__ == "__main__":
