@@ -9,6 +9,7 @@ from collections import Counter
 from itertools import compress, count, repeat
 from operator import ne
 
+from gcf_core.cost import estimate_tokens
 from gcf_core.factoring.census import Census, each_if_shared, sample
 from gcf_core.factoring.ids import is_id_key
 from gcf_core.factoring.model import Column, Malformed
@@ -37,9 +38,9 @@ def shorten(column: Column, census: Census, *, headers: int, sharing: bool) -> N
         return
     if 2 * (sum(map(is_code, some)) + len([*filter(_is_day, some)])) > len(some):
         return
-    start = _best_start(some, census)
+    start = _best_start(some)
     rests = [text[len(start) :] for text in some if text.startswith(start)]
-    end = _best_start([rest[::-1] for rest in rests], census, reverse=True)[::-1]
+    end = _best_start([rest[::-1] for rest in rests], reverse=True)[::-1]
     pattern = f"{start}{MARK}{end}"
     if not start + end or pattern.count(MARK) > 1 or ">" in pattern or MARK in "".join(texts):
         return
@@ -60,7 +61,7 @@ def _cut(text: str, start: str, end: str) -> str:
     return f"{MARK if start else ''}{text[len(start) : len(text) - len(end)]}{MARK if end else ''}"
 
 
-def _best_start(texts: list[str], census: Census, *, reverse: bool = False) -> str:
+def _best_start(texts: list[str], *, reverse: bool = False) -> str:
     """The start that saves most, among those that all or nearly all of the texts have."""
     ordered = sorted(texts)
     most = len(ordered) * 4 // 5
@@ -68,7 +69,7 @@ def _best_start(texts: list[str], census: Census, *, reverse: bool = False) -> s
     common = dict.fromkeys(_common_start(a, b) for a, b in pairs if a[:1] == b[:1])
     best, best_gain = "", 0
     for start in dict.fromkeys(_at_boundary(start, reverse) for start in common):
-        each = census.tokens(start[::-1] if reverse else start) - 1
+        each = estimate_tokens(start[::-1] if reverse else start) - 1
         gain = each * sum(map(str.startswith, ordered, repeat(start)))
         if each >= _MIN_GAIN_EACH and gain > best_gain:
             best, best_gain = start, gain

@@ -66,7 +66,7 @@ def _encode(value: Json, rewrites: Collection[str]) -> str:
     columns, names = [*defaults, *members, *cells], Names()
     definitions = shared.share(columns, census, names) if "shared" in rewrites else {}
     if "prefixes" in rewrites:
-        definitions = prefixes.abbreviate(columns, definitions, census, names)
+        definitions = prefixes.abbreviate(columns, definitions, names)
 
     sections = Sections()
     for name, definition in definitions.items():

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from gcf_core.factoring.census import DEFINITION_TOKENS, REF_TOKENS, Census
+from gcf_core.cost import estimate_tokens
+from gcf_core.factoring.census import DEFINITION_TOKENS, REF_TOKENS
 from gcf_core.factoring.ids import is_id_key
 from gcf_core.factoring.model import CONTAINERS, Column, Key, Ref
 from gcf_core.factoring.names import Names, numbered, prefix_names
@@ -51,12 +52,12 @@ class _Node:
         self.uses += uses * bool(nodes)
         return nodes
 
-    def prune(self, census: Census) -> None:
-        """Keep only the prefixes that repeat, and price them."""
-        self.tokens = census.tokens(self.text)
+    def prune(self) -> None:
+        """Keep only the prefixes that repeat, and price them. The census overprices URLs."""
+        self.tokens = estimate_tokens(self.text)
         self.children = {key: child for key, child in self.children.items() if child.uses > 1}
         for child in self.children.values():
-            child.prune(census)
+            child.prune()
 
     def gain(self, above: int) -> tuple[int, bool]:
         """The most tokens to be saved here and below, given a prefix that saves `above` a use;
@@ -83,9 +84,7 @@ class _Node:
             yield from child.chosen(above)
 
 
-def abbreviate(
-    columns: list[Column], shared: dict[str, Json], census: Census, names: Names
-) -> dict[str, Json]:
+def abbreviate(columns: list[Column], shared: dict[str, Json], names: Names) -> dict[str, Json]:
     """Replace the starts of strings in the cells by Refs; returns the prefixes, then `shared`."""
     found = [(column, _paths(column.cells)) for column in columns if _may_shorten(column)]
     linking = {
@@ -99,7 +98,7 @@ def abbreviate(
         text: root.add(text, uses)
         for text, uses in Counter(chain.from_iterable(paths for _, paths in found)).items()
     }
-    root.prune(census)
+    root.prune()
     chosen = sorted(root.chosen(0), key=lambda node: -node.uses * node.tokens)[: names.room]
     for node in chosen:
         wishes = prefix_names(node.text)
