@@ -113,8 +113,9 @@ class Defaults:
             for part, record in zip(parts, records, strict=True):
                 if key not in part:
                     part[key] = template.fill(record, allowance)
-        for part in parts if self.scalars else ():
-            part.update(self.scalars | part)
+        for key, value in self.scalars.items():
+            for part in parts:
+                part.setdefault(key, value)
         for key, copies in self.arrays.items():
             for part in parts:
                 if key not in part:

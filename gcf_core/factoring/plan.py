@@ -4,7 +4,7 @@ Costs are estimates. They decide only how short the text is, never what it means
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
@@ -31,6 +31,7 @@ _LONGEST_PATH = 1000
 _RULE_TOKENS = 10
 _FURTHER_RULE = 0.15
 _FEW_POSITIONS = 3
+_WRAPPER_KEYS = 3  # an object with no more may only lead to others
 # The census prices records in a cell without their quotes. Over many, that adds up.
 _MANY_RECORDS, _WHOLE_IS_DEARER = 30, 0.08
 
@@ -108,9 +109,9 @@ class Planner:
             and "positions" in self._rewrites
             and positions.are_tuples(list(arrays.values()), rows=is_record)
         )
-        # As a group, arrays of one item have the same fields as position 0, at a higher price.
-        is_single = tuples and not field.rules and set(map(len, arrays.values())) == {1}
-        if not is_record and not is_single:
+        # As a group they would have the same fields as position 0, which is the first rule here.
+        is_settled = tuples and not field.rules and _each_holds_one_record(arrays.values())
+        if not is_record and not is_settled:
             field.group = self._find_group(arrays, place.on_trial() if tuples else place)
         if tuples and place.may_split(field):
             objects = {row: positions.take_apart(array) for row, array in arrays.items()}
@@ -250,6 +251,10 @@ def _filled(field: Field, kind: type) -> dict[int, Json]:
     return {row: value for row, value in rows if type(value) is kind and value}
 
 
+def _each_holds_one_record(arrays: Iterable[list[Json]]) -> bool:
+    return all(len(a) == 1 and type(a[0]) is dict and len(a[0]) > _WRAPPER_KEYS for a in arrays)
+
+
 def _gather(holders: dict[int, Json], census: Census) -> Group | None:
     """The contents of these arrays or maps as one group, if they are mostly records of a kind."""
     is_map = type(next(iter(holders.values()))) is dict
@@ -267,6 +272,7 @@ def _suits_table(group: Group, cost: Cost, top: bool) -> bool:
     possible = group.root.way == "split" and (top or group.keys is None)
     # Records with no field in common would make a table of `...` alone.
     possible &= any(len(child.values) * 3 > group.size for child in group.root.children)
+    possible &= group.size > len(group.spans)  # or each table would have one row
     long = group.size >= _COUNTED_ROWS * len(group.spans)
     return possible and cost.table < cost.inline * (_COUNT_IS_WORTH if long else 1)
 

@@ -9,19 +9,25 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 from gcf_proxy.ledger.counting import counted
 from gcf_proxy.ledger.records import CallRecord, Delivery
 from gcf_proxy.system.own_process import start_own_process
-from gcf_proxy.tokens.tokenizer import ExactTokenizer, Tokenizer, vocabulary_cached
+from gcf_proxy.tokens.tokenizer import (
+    ExactTokenizer,
+    Tokenizer,
+    vocabulary_cached,
+    vocabulary_loaded,
+)
 
 _NICENESS = 5
 
 
 def tokenizer_on_disk() -> Tokenizer:
     """Unlike the default tokenizer, this starts no download."""
-    return ExactTokenizer() if vocabulary_cached() else Tokenizer()
+    return ExactTokenizer() if vocabulary_loaded() or vocabulary_cached() else Tokenizer()
 
 
 class CountingProcess:
@@ -29,6 +35,7 @@ class CountingProcess:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self.used_at = 0.0
 
     @property
     def running(self) -> bool:
@@ -45,6 +52,7 @@ class CountingProcess:
         except Exception:
             self.stop()
             return None
+        self.used_at = time.monotonic()
         return records
 
     def kill(self) -> None:

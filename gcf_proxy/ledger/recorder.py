@@ -184,6 +184,8 @@ class BackgroundRecorder:
             records = self._count(self._next_batch(process.running, linger), process)
             if records:
                 self._hand_over(records)
+                if time.monotonic() > process.used_at + _LINGER_SECONDS:
+                    process.stop()
             elif process.running:
                 process.stop()
             else:
@@ -241,9 +243,7 @@ class BackgroundRecorder:
     def _counts_apart(self, batch: list[Delivery], process: CountingProcess) -> bool:
         from gcf_proxy.tokens.tokenizer import vocabulary_loaded
 
-        if process.running:
-            return True
-        if not self._ending:
+        if process.running or not self._ending:
             return not all(map(self._is_light, batch))
         # A new process delays the exit, which a tool list or the summary line does not merit.
         calls = any(delivery.outcome.encoding != "listing" for delivery in batch)

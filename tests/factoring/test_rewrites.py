@@ -156,6 +156,15 @@ def test_records_beside_a_summary_become_a_table():
     assert '## "items[1]" [12]{id}' in round_trip([{"page": 1}, issues()])
 
 
+def test_nested_arrays_of_one_item_do_not_become_a_table_for_each_row():
+    def payment(n):
+        return {"identifier": n, "display_name": f"n{n * 37}", "amount": n * 613, "currency": "EUR"}
+
+    rows = [{"id": n, "x": [{"y": [{"z": [{"w": [payment(n)]}]}]}]} for n in range(40)]
+
+    assert " [1]" not in round_trip(rows)
+
+
 def test_object_among_row_arrays_survives():
     round_trip([["same text in every row", i] for i in range(9)] + [{"a": 1}])
 
