@@ -4,7 +4,7 @@ Costs are estimates. They decide only how short the text is, never what it means
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
@@ -31,7 +31,6 @@ _LONGEST_PATH = 1000
 _RULE_TOKENS = 10
 _FURTHER_RULE = 0.15
 _FEW_POSITIONS = 3
-_WRAPPER_KEYS = 3  # an object with no more may only lead to others
 # The census prices records in a cell without their quotes. Over many, that adds up.
 _MANY_RECORDS, _WHOLE_IS_DEARER = 30, 0.08
 
@@ -109,8 +108,8 @@ class Planner:
             and "positions" in self._rewrites
             and positions.are_tuples(list(arrays.values()), rows=is_record)
         )
-        # As a group they would have the same fields as position 0, which is the first rule here.
-        is_settled = tuples and not field.rules and _each_holds_one_record(arrays.values())
+        # Arrays of one item make no table, and position 0 is the first rule on this path.
+        is_settled = tuples and not field.rules and set(map(len, arrays.values())) == {1}
         if not is_record and not is_settled:
             field.group = self._find_group(arrays, place.on_trial() if tuples else place)
         if tuples and place.may_split(field):
@@ -249,10 +248,6 @@ def _filled(field: Field, kind: type) -> dict[int, Json]:
     if len(field.types) == 1 and all(field.values):
         return dict(rows)
     return {row: value for row, value in rows if type(value) is kind and value}
-
-
-def _each_holds_one_record(arrays: Iterable[list[Json]]) -> bool:
-    return all(len(a) == 1 and type(a[0]) is dict and len(a[0]) > _WRAPPER_KEYS for a in arrays)
 
 
 def _gather(holders: dict[int, Json], census: Census) -> Group | None:
