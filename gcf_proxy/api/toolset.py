@@ -14,6 +14,7 @@ class Toolset:
     def __init__(self, settings: Settings, catalog: Catalog) -> None:
         self._settings = settings
         self._catalog = catalog
+        self._described: dict[str, tuple[tuple[Profile, bool], Tool]] = {}
         rules = settings.rules
         self._briefs = "brief" in (settings.listing, *(rule.listing for rule in rules))
 
@@ -108,7 +109,13 @@ class Toolset:
         return call._replace(arguments=arguments, passed_seen=True, seen=seen, recovers=recovers)
 
     def _describe(self, entry: ToolEntry, profile: Profile) -> Tool:
-        return describe(entry, self._settings, profile, server_has_widget=self._catalog.has_widget)
+        """Every call asks several times, so the last answer for each tool is kept."""
+        has_widget = self._catalog.has_widget
+        asked, tool = self._described.get(entry["name"], (None, None))
+        if not tool or tool.entry is not entry or asked != (profile, has_widget):
+            tool = describe(entry, self._settings, profile, server_has_widget=has_widget)
+            self._described[entry["name"]] = (profile, has_widget), tool
+        return tool
 
 
 def _decoded(call: Call, tool: Tool) -> Call:

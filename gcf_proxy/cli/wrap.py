@@ -50,8 +50,8 @@ def _run(argv: list[str]) -> int:
     if args.http is None and args.upstream is None:
         return _serve(args.command, configure)
     if args.http is not None:
-        # Each HTTP request leaves cycles that hold its result, and they outlive young collections.
-        gc.set_threshold(10_000, 2, 2)
+        # Each HTTP request leaves cycles, and they outlive young collections.
+        gc.set_threshold(50_000, 2, 2)
     return remote.run(args, configure(), args.command)
 
 
