@@ -23,6 +23,7 @@ _SMALL = 4000
 _CLEARLY_CHEAPER = 0.8
 # Text with less than this share of its characters needs no estimate either.
 _CLEARLY_SHORTER = 0.6
+# Below this size, counting both texts is as quick as estimating them, and is needed later anyway.
 _WORTH_SAMPLING = 32_000
 # A value of more characters than this is first tried in miniature, and stays JSON if GCF would cost
 # more than this share of it there.

@@ -35,7 +35,7 @@ def encode_factored(
     `minified` spares a caller that has it a second `dumps`.
     """
     minified = minified or dumps(value)
-    matrices = minified.count('":[[')
+    matrices = minified.count('":[[')  # members that are lists of lists
     if "headings" in rewrites and matrices:
         value = headings.name_cells(value)
     if "series" in rewrites and matrices > 1:

@@ -52,9 +52,8 @@ class _Spellings(dict[str, str]):
         self.is_bare = bare.fullmatch
 
     def __missing__(self, text: str) -> str:
-        spelled = self[text] = (
-            text if self.is_bare(text) and not _MISREAD.match(text) else quote(text)
-        )
+        is_plain = self.is_bare(text) and not _MISREAD.match(text)
+        spelled = self[text] = text if is_plain else quote(text)
         return spelled
 
 

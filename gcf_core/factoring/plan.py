@@ -45,9 +45,9 @@ class _Place:
 
     def at(self, field: Field) -> "_Place":
         key = field.path[-1] if field.path else None
-        return (
-            _Place(self.top, self.trials, self.path_length + len(key)) if type(key) is str else self
-        )
+        if type(key) is not str:
+            return self
+        return _Place(self.top, self.trials, self.path_length + len(key))
 
     def on_trial(self) -> "_Place":
         return _Place(self.top, self.trials + 1, self.path_length)

@@ -28,7 +28,7 @@ _ENTRY_BYTES = 1024
 _LIGHT_BYTES = 2**20
 # Calls are cheaper to count together, with the vocabulary in the processor's cache, and to write.
 _BATCH_BYTES = 4 * 2**20
-_BATCH_SECONDS = 1.0
+_BATCH_SECONDS = 2.0
 _WRITE_SECONDS = 0.25
 # A client's start is busy enough, and a session shorter than this needs no second process.
 _START_SECONDS = 3.0

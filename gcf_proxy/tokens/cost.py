@@ -126,7 +126,8 @@ class Cost:
 
     def _narrow(self) -> bool:
         """Put one part's count in place of its bounds. False when none is left."""
-        if (part := next(self._uncounted, None)) is None:
+        part, ceiling = next(self._uncounted, (None, 0))
+        if part is None:
             return False
         if has_long_run(part):
             # It would be counted in slices, which is close but proves nothing.
@@ -134,7 +135,7 @@ class Cost:
         else:
             count = self._tokenizer.count(part)
             self._counted += count
-            self._high -= most_tokens(part) - count
+            self._high -= ceiling - count
         return True
 
     @property
@@ -143,23 +144,24 @@ class Cost:
 
     @lazy
     def _high(self) -> int:
-        return sum(map(most_tokens, self._parts))
+        return sum(ceiling for _, ceiling in self._parts)
 
     @lazy
     def _unbounded(self) -> Iterator[str]:
         return (chunk for text in self._texts for chunk in chunks(text))
 
     @lazy
-    def _uncounted(self) -> Iterator[str]:
+    def _uncounted(self) -> Iterator[tuple[str, int]]:
         return iter(self._parts)
 
     @lazy
-    def _parts(self) -> list[str]:
+    def _parts(self) -> list[tuple[str, int]]:
+        """What is counted at once, each with its upper bound."""
         parts: list[str] = []
         for text in self._texts:
             in_chunks = len(text) > _COUNTED_AT_ONCE or has_long_run(text)
             parts += chunks(text) if in_chunks else [text]
-        return parts
+        return [(part, most_tokens(part)) for part in parts]
 
     @lazy
     def _estimate(self) -> int:
