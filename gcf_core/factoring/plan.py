@@ -11,7 +11,6 @@ from itertools import accumulate, chain, pairwise
 from gcf_core.factoring import defaults, positions
 from gcf_core.factoring.census import Census, sample
 from gcf_core.factoring.fields import Field, Group, Way
-from gcf_core.factoring.flatten import inline_tokens
 from gcf_core.factoring.ids import mark_ids
 from gcf_core.factoring.model import MISSING, Key
 from gcf_core.factoring.prices import Cost, Prices, framing, slots
@@ -215,10 +214,7 @@ class Planner:
                 cost = self._whole(child, group, templates.get(child))
             table, inline = table + cost.table, inline + cost.inline
         own = slots(field, len(field.others) + len(field.loose), group)
-        return Cost(
-            table + own.table,
-            inline + (inline_tokens(field, len(field.values)) if field.path else 0),
-        )
+        return Cost(table + own.table, inline + slots(field, len(field.values), group).inline)
 
 
 def _has_default(field: Field) -> bool:

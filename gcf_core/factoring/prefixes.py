@@ -86,13 +86,12 @@ class _Node:
 
 def abbreviate(columns: list[Column], shared: dict[str, Json], names: Names) -> dict[str, Json]:
     """Replace the starts of strings in the cells by Refs; returns the prefixes, then `shared`."""
-    found = [(column, _paths(column.cells)) for column in columns if _may_shorten(column)]
+    inside = {name: _paths([value]) for name, value in shared.items()}
     linking = {
-        name: Column((), [value])
-        for name, value in shared.items()
-        if len(_paths([value])) >= _MANY_PATHS
+        name: Column((), [shared[name]]) for name in shared if len(inside[name]) >= _MANY_PATHS
     }
-    found[:0] = [(column, _paths(column.cells)) for column in linking.values()]
+    found = [(column, inside[name]) for name, column in linking.items()]
+    found += [(column, _paths(column.cells)) for column in columns if _may_shorten(column)]
     root = _Node("")
     reached = {
         text: root.add(text, uses)

@@ -141,7 +141,7 @@ class _Sharer:
     def _replace(self, label: Key, value: Json) -> Json:
         kind, refs = type(value), self.refs
         if kind is str:
-            ref = refs.get(value) if value in refs and not is_id_key(label) else None
+            ref = refs[value] if value in refs and not is_id_key(label) else None
         elif kind is dict or kind is list:
             if self._census.tokens(shape := self._census.shape(value)) < MIN_SHARED_TOKENS:
                 return value

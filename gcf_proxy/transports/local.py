@@ -1,7 +1,7 @@
 """The usual way to run: one client on our stdio, until it, the server or a signal ends it.
 
 Its tasks are asyncio's own. anyio's back end would add a third to start-up, and is loaded only when
-a result needs a thread.
+a thread is needed or a pipe is full.
 """
 
 import asyncio
